@@ -1,0 +1,1 @@
+"""Fast, accurate linear text classification."""
