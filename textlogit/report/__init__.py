@@ -1,0 +1,1 @@
+"""Presenting results: the plots and the report."""
