@@ -1,0 +1,103 @@
+"""Which column holds the texts, and which the labels."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from textlogit.errors import InputError
+from textlogit.tables.names import fold, listed, role_of, shown
+from textlogit.tables.source import describe
+
+SPLITS = ("train", "validation", "test")
+_SAMPLE_ROWS = 2_000
+# A word has letters and no digits. Two Chinese or Japanese characters count as one.
+_WORD = re.compile(r"[぀-鿿]{1,2}|(?<![\w/@.-])[^\W\d_぀-鿿]+(?![\w/@]|:/)")
+_DATE = re.compile(r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|.*\d\d:\d\d:\d\d")
+
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    role: str | None
+    values: list[str]  # A sample of the cells that are not empty.
+    words: float  # Per row.
+
+
+def _profiles(table: pa.Table, taken: Collection[str | None]) -> list[_Profile]:
+    # Runs of rows from all over the table, which may be sorted by label.
+    step = max(100, len(table) * 100 // _SAMPLE_ROWS)
+    sample = pa.concat_tables([table.slice(start, 100) for start in range(0, len(table) + 1, step)])
+    profiles = []
+    for name in table.column_names:
+        if name not in taken:
+            values = [fold(value[:500]) for value in sample[name].to_pylist() if value and value.strip()]
+            words = sum(len(_WORD.findall(value)) for value in values if not _is_date(value))
+            profiles.append(_Profile(name, role_of(name), values, words / max(len(sample), 1)))
+    return profiles
+
+
+def _is_date(value: str) -> bool:
+    return len(value) < 36 and bool(_DATE.match(value))
+
+
+def flags(role: str) -> str:
+    return f"--{role} or data.{role}"
+
+
+def named_column(table: pa.Table, role: str, given: str | None, source: str | Path) -> str | None:
+    """Return the column that the user gave, or else the one named after the role. Letter case matters only in a tie."""
+    wanted, names = role if given is None else given, table.column_names
+    matches = [wanted] if wanted in names else [name for name in names if fold(name) == fold(wanted)]
+    if given is not None and not matches:
+        raise InputError(
+            f"{describe(source)} has no column {shown(given)} (found: {listed(names)}); correct {flags(role)}"
+        )
+    return _only(matches, table, role, source) if matches else None
+
+
+def _only(candidates: list[str], table: pa.Table, role: str, source: str | Path) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        problem = f"has several columns that could be the {role} ({listed(candidates)})"
+    else:
+        problem = f"has no column that looks like the {role} (found: {listed(table.column_names)})"
+    raise InputError(f"{describe(source)} {problem}; name one with {flags(role)}")
+
+
+def find_text_column(table: pa.Table, given: str | None, source: str | Path) -> str:
+    """Return the column that is given, is named `text`, or alone holds prose."""
+    if name := named_column(table, "text", given, source):
+        return name
+    if table.num_columns == 1:
+        return table.column_names[0]
+    profiles = _profiles(table, ())
+    named = [p for p in profiles if p.role == "text" and (p.words or not p.values)]
+    longest = max((p.words for p in profiles), default=0)
+    # A title, a person's name or a category is no rival to a text that is much longer, or that is named as one.
+    rivals = [p for p in profiles if p not in named and p.role != "label" and p.words > longest / 3]
+    if named:
+        most = max(p.words for p in named)
+        rivals = [p for p in rivals if p.words >= 3 and (p.role is None or p.words > most)]
+    elif varied := [p for p in rivals if 2 * len(set(p.values)) > len(p.values)]:
+        rivals = varied
+    return _only([p.name for p in profiles if p in named or p in rivals], table, "text", source)
+
+
+def infer_label_column(table: pa.Table, source: str | Path, taken: Collection[str | None]) -> str:
+    """Return the one column whose values repeat as labels do, preferring those named like labels."""
+    profiles = [p for p in _profiles(table, taken) if p.values]
+    if len(profiles) > 1 or any(p.role == "other" for p in profiles):
+        profiles = [p for p in profiles if _could_label(p)]
+    named = [p for p in profiles if p.role == "label"]
+    return _only([p.name for p in named or profiles], table, "label", source)
+
+
+def _could_label(profile: _Profile) -> bool:
+    distinct = set(profile.values)
+    if profile.role == "other" or distinct <= set(SPLITS) or all(map(_is_date, distinct)):
+        return False
+    return 1 < len(distinct) <= len(profile.values) * (0.9 if profile.role == "label" else 0.5)

@@ -1,0 +1,77 @@
+"""Finding the header among the first rows of a sheet or a delimited file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textlogit.tables.cells import NUMBER
+from textlogit.tables.names import is_usual, role_of
+
+SAMPLE_ROWS = 500
+TITLE_ROWS = 20
+NO_HEADER = "The table has no header, so its columns are called column1, column2 and so on."
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: Row  # Empty strings if the table has no header.
+    start: int  # The index of the first data row.
+    usual: int  # How many of the cells are usual or given column names.
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Row], given: Sequence[str]) -> Header:
+    """Return the header of a table that begins with these rows, at least one of which has a filled cell."""
+    used = [i for i, row in enumerate(rows) if filled(row)]
+    usual = {i: sum(is_usual(cell, given) for cell in rows[i]) for i in used[:TITLE_ROWS]}
+    # Ties go to the later rows, which are less likely to be a title.
+    width = Counter(len(rows[i]) for i in reversed(used)).most_common(1)[0][0]
+    first = next((i for i in usual if not _is_title(rows, i, width)), used[0])
+
+    for i, count in usual.items():
+        if count >= 2 and (i <= first or not usual[first] or not _is_title(rows, i, width)):
+            return Header(rows[i], i + 1, count)
+    if width == 1 and not usual[first]:  # Only a name tells a single column's header from its title.
+        first = next((i for i in used[1:3] if usual[i] and not filled(rows[i - 1])), first)
+    is_data = _is_data(rows[first], [rows[i] for i in used if i > first], usual[first])
+    for i in reversed(usual):
+        if usual[i] and (i < first or (i == first and not is_data)):
+            return Header(rows[i], i + 1, usual[i])
+    if not is_data:
+        return Header(rows[first], first + 1, 0)
+    width = len(rows[first])
+    return Header([""] * width, 0 if width == 1 else next(i for i in used if len(rows[i]) == width), 0)
+
+
+def _is_title(rows: Sequence[Row], i: int, width: int) -> bool:
+    row = rows[i]
+    if width == 1:
+        return False
+    if filled(row) == 1:
+        return len(row) != 2 or bool(row[0].strip())  # pandas writes an index and one column as ",name".
+    return len(row) != width and i + 1 < len(rows) and not filled(rows[i + 1])
+
+
+def _is_data(row: Row, below: Sequence[Row], usual: int) -> bool:
+    """Tell whether a table's first row is like those below it."""
+    if list(row) == [str(i) for i in range(len(row))]:  # What pandas calls columns with no names.
+        return False
+    if len(row) == 1:
+        words = row[0].split()
+        is_name = (row[0].isascii() and row[0].isidentifier()) or (len(words) <= 2 and role_of(row[0]))
+        return not (usual or is_name)
+    below = [other for other in below if len(other) == len(row) and other != row]
+    for i, cell in enumerate(row):
+        column = [other[i] for other in below if other[i].strip()]
+        if cell in column:
+            return True
+        if not usual and column and all(re.fullmatch(NUMBER, value) for value in [cell, *column]):
+            return True
+    # A label that occurs only once, beside a sentence.
+    return not usual and any(len(cell.split()) > 3 and not cell.endswith(("?", ":", ")")) for cell in row)
