@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from textlogit.errors import InputError
 
 
@@ -40,3 +42,8 @@ def write_json(path: str | Path, value: Any) -> None:
 
 def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_bytes())
+
+
+def cache_folder(name: str) -> Path:
+    """Return the folder for one kind of cached file, which all of this user's projects share."""
+    return Path(os.environ.get("TEXTLOGIT_CACHE") or user_cache_path("textlogit")) / name

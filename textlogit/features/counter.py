@@ -1,0 +1,70 @@
+"""Counting n-grams of words and of characters."""
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.features.csr import Csr
+from textlogit.kernels.counting import count_ngrams
+from textlogit.kernels.scanning import code_points
+from textlogit.text.ragged import lengths_of, read_only
+from textlogit.text.strings import Strings
+from textlogit.text.tokens import CODE_POINTS, Tokens
+from textlogit.text.vocabulary import Vocabulary
+
+Sequences = tuple[ndarray, ndarray, ndarray]  # Each unit's key, the rows' units, and the rows' offsets.
+_CHARACTER_KEYS = np.arange(CODE_POINTS, dtype=np.uint64)
+_WORD_SALT, _CHARACTER_SALT, _TEXT_EDGE = 1, 2, 1
+
+
+class Patterns:
+    """What to count. Each pattern gives its own sparse row, so that each can have its own length."""
+
+    def __init__(self, *patterns: tuple[int, int, int, int, int]) -> None:
+        self.array = np.array(patterns, np.int64)
+        self.per_unit = [
+            max(longest - shortest + 1, 0) + max(reach - 1, 0) for shortest, longest, reach, *_ in patterns
+        ]
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @staticmethod
+    def words(shortest: int, longest: int, skip: int = 0, edges: bool = False) -> "Patterns":
+        """N-grams, and as a second pattern the pairs with 1 to `skip` words between them."""
+        edge = _TEXT_EDGE if edges else 0
+        skipping = [(1, 0, skip + 1, _WORD_SALT, edge)] if skip else []
+        return Patterns((shortest, longest, 0, _WORD_SALT, edge), *skipping)
+
+    @staticmethod
+    def characters(shortest: int, longest: int) -> "Patterns":
+        """N-grams of a word with a space on both sides."""
+        return Patterns((shortest, longest, 0, _CHARACTER_SALT, ord(" ")))
+
+
+def words_of(tokens: Tokens) -> Sequences:
+    return tokens.keys, tokens.ids, tokens.offsets
+
+
+def characters_of(words: Strings) -> Sequences:
+    points, offsets = np.empty(len(words.data), np.int32), np.zeros(len(words) + 1, np.int64)
+    code_points(read_only(words.data), words.offsets, points, offsets)
+    return _CHARACTER_KEYS, points, offsets
+
+
+def count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bool = False) -> Csr:
+    """Return the counts of the vocabulary's n-grams, in a sparse row per row and pattern. `grow` adds new n-grams."""
+    offsets = rows[2]
+    height, total = len(offsets) - 1, int(offsets[-1])
+    longest = (total if height < 2 else int(lengths_of(offsets).max())) + 2
+    per_row, most = longest * max(patterns.per_unit), (total + 2 * height) * sum(patterns.per_unit)
+    places = np.zeros(4 << max(per_row.bit_length(), 7), np.int64)
+    scratch = np.empty(2 * longest, np.uint64), np.empty(per_row, np.uint64), places
+    matrix = np.zeros(height * len(patterns) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
+    row = 0
+    while True:
+        row, size = count_ngrams(rows, patterns.array, vocabulary.table, scratch, matrix, row, vocabulary.size, grow)
+        vocabulary.size = size
+        if row == height:
+            indptr, indices, counts = matrix
+            return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
+        vocabulary.grow(per_row * len(patterns) + min(most // 16, 2**20))

@@ -1,0 +1,1 @@
+"""All compiled code. Kernels take plain arrays, allocate nothing, release the GIL and check no bounds."""

@@ -1,0 +1,72 @@
+"""The `kernel` decorator: Numba, with a disk cache that is keyed by the kernels' source text.
+
+Numba's own cache is keyed by one file's path and time. It would compile again in every clone and in every
+`dvc exp run --temp`, miss edits to a kernel's callees, and spend 0.2 s of each process on loading the compiler.
+"""
+
+import hashlib
+import logging
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+
+from textlogit.errors import InputError
+from textlogit.files import cache_folder, replacing
+
+Kernel = Callable[..., Any]
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile a function that Python calls, on first use."""
+    dispatcher = numba.njit(**OPTIONS)(function)
+    dispatcher._cache = _SourceCache(function)
+    return dispatcher
+
+
+def inner(function: Kernel) -> Kernel:
+    """Compile a function into the kernels that call it."""
+    return numba.njit(forceinline=True, **OPTIONS)(function)
+
+
+class _SourceCache(NullCache):
+    def __init__(self, function: Kernel) -> None:
+        callees = [cell.cell_contents.__name__ for cell in function.__closure__ or ()]
+        self.name = "-".join([function.__name__, *callees])
+
+    def path(self, signature: Any, codegen: Any) -> Path:
+        build = (signature, codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK, sys.version)
+        digest = hashlib.sha256(_sources() + repr(build).encode()).hexdigest()
+        return cache_folder("kernels") / f"{self.name}-{digest[:24]}"
+
+    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+        try:
+            payload = pickle.loads(self.path(sig, target_context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce()
+            return None
+        return CompileResult._rebuild(target_context, *payload)
+
+    def save_overload(self, sig: Any, data: CompileResult) -> None:
+        # With nowhere to write, the kernel still runs, and the next process compiles it again.
+        with suppress(InputError), replacing(self.path(sig, data.codegen)) as partial:
+            partial.write_bytes(serialize.dumps(data._reduce()))
+
+
+@cache
+def _sources() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("textlogit").warning("Compiling kernels for this machine. This takes some seconds, once.")

@@ -1,0 +1,93 @@
+"""The one n-gram counter. It counts the words of texts and the characters of words alike."""
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.kernels.compiler import inner, kernel
+from textlogit.kernels.hashing import find, home, mix
+from textlogit.kernels.simd import prefetch
+
+# A pattern is one row of an integer array: the n-grams of SHORTEST to LONGEST units, plus the pairs that are
+# 2 to REACH units apart. SALT tells its keys from other patterns'. If EDGE is not 0, that unit surrounds each row.
+SHORTEST, LONGEST, REACH, SALT, EDGE = range(5)
+
+
+@inner
+def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> int:
+    """Write the keys of one row's n-grams, shortest first, and return their number. `units` has a spare half."""
+    salt, spare = np.uint64(pattern[SALT]), len(units) // 2
+    count = 0
+    for at in range(length):
+        units[np.uint64(spare + at)] = mix(salt, units[np.uint64(at)])
+    for distance in range(2, pattern[REACH] + 1):
+        for at in range(length - distance):
+            found[np.uint64(count + at)] = mix(~units[np.uint64(spare + at)], units[np.uint64(at + distance)])
+        count += max(length - distance, 0)
+    for n in range(1, min(pattern[LONGEST], length) + 1):
+        if n > 1:
+            for at in range(length - n + 1):
+                units[np.uint64(spare + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + n - 1)])
+        if n >= pattern[SHORTEST]:
+            edge = 1 if n == 1 and pattern[EDGE] != 0 else 0  # Alone, an edge says nothing.
+            for at in range(edge, length - n + 1 - edge):
+                found[np.uint64(count)] = units[np.uint64(spare + at)]
+                count += 1
+    return count
+
+
+@kernel
+def count_ngrams(
+    rows: tuple[ndarray, ndarray, ndarray],
+    patterns: ndarray,
+    table: tuple[ndarray, ndarray],
+    scratch: tuple[ndarray, ndarray, ndarray],
+    matrix: tuple[ndarray, ndarray, ndarray],
+    row: int,
+    size: int,
+    grow: bool,
+) -> tuple[int, int]:
+    """Append one sparse row of counts for each pattern of each row, from `row` on.
+
+    The table holds `size` keys. If `grow`, new ones join it, and the kernel stops when it may lack room;
+    otherwise they are ignored. Returns the new `row` and `size`.
+    """
+    (unit_keys, ids, offsets), (slots, keys) = rows, table
+    (units, found, places), (indptr, indices, counts) = scratch, matrix
+    while row < len(offsets) - 1 and not (grow and size + len(found) * len(patterns) > len(keys)):
+        for part in range(len(patterns)):
+            pattern = patterns[part]
+            start, length = offsets[row], offsets[row + 1] - offsets[row]
+            edge = 1 if pattern[EDGE] != 0 and length > 0 else 0
+            units[0] = units[length + edge] = pattern[EDGE]
+            for at in range(length):
+                units[np.uint64(at + edge)] = unit_keys[np.uint32(ids[np.uint64(start + at)])]
+            number = _row_keys(units, length + 2 * edge, pattern, found)
+            # Two passes of prefetches turn a chain of cache misses into parallel ones.
+            for at in range(number):
+                prefetch(slots, home(slots, found[np.uint64(at)]))
+            for at in range(number):
+                prefetch(keys, slots[home(slots, found[np.uint64(at)])] - 1)
+            first = end = indptr[row * len(patterns) + part]
+            for at in range(number):
+                key = found[np.uint64(at)]
+                slot = find(slots, keys, key)
+                if slots[slot] == 0:
+                    if not grow:
+                        continue
+                    keys[size] = key
+                    size += 1
+                    slots[slot] = size
+                column = slots[slot] - 1
+                # A small second table finds repeats within the row. Places before `first` are stale, so empty.
+                slot = home(places, key)
+                while places[slot] > first and indices[np.uint64(places[slot] - 1)] != column:
+                    slot = home(places, slot + np.uint64(1))
+                if places[slot] > first:
+                    counts[np.uint64(places[slot] - 1)] += 1
+                else:
+                    indices[np.uint64(end)], counts[np.uint64(end)] = column, 1
+                    end += 1
+                    places[slot] = end
+            indptr[row * len(patterns) + part + 1] = end
+        row += 1
+    return row, size

@@ -1,0 +1,45 @@
+"""64-bit keys for words and n-grams, and the open-addressing table that numbers them.
+
+Model files store these keys, so `mix` and the ways that it is called are part of the file format.
+"""
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.kernels.compiler import inner, kernel
+from textlogit.kernels.simd import prefetch
+
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inner
+def mix(key: np.uint64, value: np.uint64) -> np.uint64:
+    """Return the key of a sequence, from the key of its beginning and its next value."""
+    key = (key * MULTIPLIER + value) * np.uint64(0xD6E8FEB86659FD93)
+    key = (key ^ (key >> np.uint64(32))) * MULTIPLIER
+    return key ^ (key >> np.uint64(29))
+
+
+@inner
+def home(slots: ndarray, key: np.uint64) -> np.uint64:
+    return key & np.uint64(len(slots) - 1)
+
+
+@inner
+def find(slots: ndarray, keys: ndarray, key: np.uint64) -> np.uint64:
+    """Return the slot that holds the key's number plus one, or else the empty slot (0) where it belongs."""
+    slot = home(slots, key)
+    while slots[slot] != 0 and keys[np.uint64(slots[slot] - 1)] != key:
+        slot = home(slots, slot + np.uint64(1))
+    return slot
+
+
+@kernel
+def fill_slots(slots: ndarray, keys: ndarray) -> None:
+    """Enter distinct keys into an empty table, whose length is a larger power of two."""
+    for number in range(len(keys)):
+        prefetch(slots, home(slots, keys[min(number + 16, len(keys) - 1)]))
+        slot = home(slots, keys[number])
+        while slots[slot] != 0:
+            slot = home(slots, slot + np.uint64(1))
+        slots[slot] = number + 1

@@ -1,0 +1,138 @@
+"""Cleaning and tokenizing. Whatever depends on a word alone is done once per distinct word."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from textlogit.kernels.scanning import JOINER, LETTER, MARK, SINGLE, SPACE, unknown_characters
+from textlogit.params import Preprocess
+from textlogit.text.ragged import read_only, spans
+from textlogit.text.strings import Strings
+from textlogit.text.tokens import CODE_POINTS, Tokens
+from textlogit.threads import thread_map
+
+# Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana and Chinese characters.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9d\U00020000-\U0003ffff]"
+)
+_ATTACHED = re.compile("[\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # Skin tones, flags' tags.
+_TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
+_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8).copy()
+
+
+def _unicode_role(character: str) -> int:
+    category = unicodedata.category(character)
+    if character == "\u200d":
+        return JOINER
+    if category[0] == "M" or _ATTACHED.match(character):
+        return MARK
+    if category[0] == "Z" or category in ("Cc", "Cf"):
+        return SPACE
+    return LETTER if (character.isalnum() or character == "_") and not _UNSPACED.match(character) else SINGLE
+
+
+class _Scanner:
+    """A tokenizer that is defined by the role of each character, and by the normal form of a word."""
+
+    def __init__(self, role: Callable[[str], int], normalize: Callable[[str], str]) -> None:
+        self.role, self.normalize = role, normalize
+        self.roles = np.zeros(CODE_POINTS, np.uint8)  # Filled in as characters are met: all of them would take 0.5 s.
+        self.roles[:128] = [role(chr(point)) for point in range(128)]
+
+    def __call__(self, texts: Strings) -> Tokens:
+        tokens, is_ascii = self._scan(texts)
+        if is_ascii or not len(tokens.words):
+            return tokens
+        words = tokens.words
+        foreign = np.flatnonzero(np.maximum.reduceat(words.data, words.offsets[:-1]) >= 0x80)
+        normal = Strings.of(map(self.normalize, words.take(foreign).to_list()))
+        sources = np.arange(len(words))
+        sources[foreign] = len(words) + np.arange(len(foreign))
+        return tokens.replace_words(self._scan(Strings.join([words, normal]).take(sources))[0])
+
+    def _scan(self, texts: Strings) -> tuple[Tokens, bool]:
+        found = np.empty(min(len(texts.data), 2**14) + 1, np.int32)
+        count = len(found)
+        while count == len(found):
+            count = unknown_characters(read_only(texts.data), self.roles, found)
+            for point in set(found[:count].tolist()) if count > 0 else ():
+                self.roles[point] = self.role(chr(point))
+        return Tokens.scan(texts, (self.roles, _LOWER_CASE)), count < 0
+
+
+def _tweet_tokens(texts: Strings) -> Tokens:
+    from nltk.tokenize import TweetTokenizer
+
+    tokenizer = cache(TweetTokenizer(preserve_case=False, strip_handles=True, reduce_len=True).tokenize)
+    return Tokens.of([tokenizer(text) for text in texts.to_list()])
+
+
+TOKENIZERS: dict[str, Callable[[Strings], Tokens]] = {
+    "unicode": _Scanner(_unicode_role, lambda word: unicodedata.normalize("NFKC", word).lower()),
+    "whitespace": _Scanner(lambda character: SPACE if character.isspace() else LETTER, str.casefold),
+    "tweet": _tweet_tokens,
+}
+
+
+def tokenize(texts: Strings, settings: Preprocess) -> Tokens:
+    if settings.clean_tweets:
+        texts = Strings.of(map(_clean_tweet, texts.to_list()))
+    tokenizer, pieces = (
+        TOKENIZERS[settings.tokenizer],
+        spans(texts.offsets, 2**22 if len(texts.data) > 2**22 else 2**19),
+    )
+    if len(pieces) == 1:
+        tokens = tokenizer(texts)
+    else:
+        tokens = Tokens.join(list(thread_map(lambda piece: tokenizer(texts.span(*piece)), pieces)))
+    if settings.remove_tokens:
+        tokens = without_phrases(tokens, tokenizer(Strings.of(settings.remove_tokens)))
+    if settings.stop_words or settings.drop_punctuation or settings.stem:
+        kept = Strings.of(_final_form(word, settings) for word in tokens.words.to_list())
+        tokens = tokens.replace_words(Tokens.scan(kept))
+    return tokens
+
+
+def without_phrases(tokens: Tokens, phrases: Tokens) -> Tokens:
+    """Remove each place where a row of `phrases` stands. To the default tokenizer, `:(` is a phrase of two."""
+    keys = tokens.keys[tokens.ids]
+    keep = np.ones(len(keys), bool)
+    for row in np.flatnonzero(np.diff(phrases.offsets)):
+        phrase = phrases.keys[phrases.ids[phrases.offsets[row] : phrases.offsets[row + 1]]]
+        starts = np.flatnonzero(keys == phrase[0])
+        starts = starts[starts + len(phrase) <= tokens.offsets[np.searchsorted(tokens.offsets, starts, "right")]]
+        for step, key in enumerate(phrase):
+            starts = starts[keys[starts + step] == key]
+        keep[starts[:, None] + np.arange(len(phrase))] = False
+    offsets = tokens.offsets - np.searchsorted(np.flatnonzero(~keep), tokens.offsets)
+    return Tokens(tokens.words, tokens.keys, tokens.ids[keep], offsets)
+
+
+def _clean_tweet(text: str) -> str:
+    for noise in _TWEET_NOISE:
+        text = noise.sub("", text)
+    return text
+
+
+def _final_form(word: str, settings: Preprocess) -> str:
+    if (settings.stop_words and word in _stop_words()) or (settings.drop_punctuation and word in string.punctuation):
+        return ""
+    return _stemmer()(word) if settings.stem else word
+
+
+@cache
+def _stop_words() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("stopwords_english.txt").read_text(encoding="utf-8").split())
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem import PorterStemmer
+
+    return PorterStemmer().stem

@@ -1,0 +1,77 @@
+"""Tokenized texts: each distinct word is stored once, and a text is a row of word numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.kernels.scanning import LETTER, scan
+from textlogit.text.ragged import join_rows, lengths_of, offsets_of, read_only, take_rows
+from textlogit.text.strings import Strings
+from textlogit.text.vocabulary import Vocabulary
+
+CODE_POINTS = 0x110000
+_AS_THEY_ARE = np.full(CODE_POINTS, LETTER, np.uint8), np.arange(256, dtype=np.uint8)
+
+
+@dataclass(slots=True)
+class Tokens:
+    words: Strings
+    keys: ndarray  # uint64, one per word
+    ids: ndarray  # int32, one per token
+    offsets: ndarray  # int64, where each row begins in `ids`
+
+    @staticmethod
+    def scan(texts: Strings, rules: tuple[ndarray, ndarray] = _AS_THEY_ARE) -> "Tokens":
+        """Cut texts by rules: each code point's role and each byte's lower case. By default a text is one token."""
+        size, rows = len(texts.data), len(texts)
+        vocabulary = Vocabulary(room=min(size, 2**15))
+        spelling, word_ends = np.empty(size, np.uint8), np.zeros(size + 1, np.int64)
+        ids, offsets = np.empty(size, np.int32), np.zeros(rows + 1, np.int64)
+        source, row = (read_only(texts.data), texts.offsets), 0
+        while True:
+            row, vocabulary.size = scan(
+                source, rules, vocabulary.table, (spelling, word_ends), (ids, offsets), row, vocabulary.size
+            )
+            if row == rows:
+                break
+            vocabulary.grow(int(texts.offsets[row + 1] - texts.offsets[row]))
+        words = Strings(spelling[: word_ends[vocabulary.size]], word_ends[: vocabulary.size + 1])
+        return Tokens(words, vocabulary.keys, ids[: offsets[-1]], offsets)
+
+    @staticmethod
+    def of(rows: Sequence[Sequence[str]]) -> "Tokens":
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        return Tokens.scan(Strings.of(word for row in rows for word in row)).regroup(offsets_of(lengths))
+
+    @staticmethod
+    def join(parts: Sequence["Tokens"]) -> "Tokens":
+        """Put rows one after another. Words keep their order of first use, however the rows were divided."""
+        if len(parts) == 1:
+            return parts[0]
+        merged = Tokens.scan(Strings.join([part.words for part in parts]))
+        starts = np.cumsum([0] + [len(part.words) for part in parts])
+        ids = [merged.ids[start:].take(part.ids) for start, part in zip(starts, parts, strict=False)]
+        return Tokens(merged.words, merged.keys, *join_rows(ids, [part.offsets for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def regroup(self, offsets: ndarray) -> "Tokens":
+        """Join runs of rows, which begin at `offsets`, into single rows."""
+        return Tokens(self.words, self.keys, self.ids, self.offsets[offsets])
+
+    def take(self, rows: ndarray) -> "Tokens":
+        return Tokens(self.words, self.keys, *take_rows(self.ids, self.offsets, rows))
+
+    def replace_words(self, replacements: "Tokens") -> "Tokens":
+        """Replace word i, wherever it stands, by the tokens in row i of `replacements`: none, one or several."""
+        if (lengths_of(replacements.offsets) == 1).all():
+            return Tokens(replacements.words, replacements.keys, replacements.ids.take(self.ids), self.offsets)
+        return replacements.take(self.ids).regroup(self.offsets)
+
+    def to_lists(self) -> list[list[str]]:
+        words = np.array(self.words.to_list(), dtype=object)[self.ids].tolist()
+        return [words[start:stop] for start, stop in pairwise(self.offsets.tolist())]

@@ -1,0 +1,1 @@
+"""From matrices to runs, and the choice among them."""
