@@ -1,0 +1,1 @@
+"""A frozen sentence encoder on ONNX Runtime: texts in, vectors of unit length out."""
