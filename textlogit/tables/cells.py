@@ -31,9 +31,9 @@ def from_rows(names: Sequence[str], rows: Sequence[Sequence[str | None]]) -> pa.
     return pa.Table.from_arrays([strings(row[i] for row in rows) for i in range(len(names))], list(names))
 
 
-def with_note(table: pa.Table, note: str) -> pa.Table:
-    """Attach a line that tells the user how the table was read."""
-    return table.replace_schema_metadata({"notes": "\n".join([*notes_of(table), note])})
+def with_notes(table: pa.Table, notes: Sequence[str]) -> pa.Table:
+    """Attach lines that tell the user how the table was read."""
+    return table.replace_schema_metadata({"notes": "\n".join(notes)} if notes else None)
 
 
 def notes_of(table: pa.Table) -> list[str]:

@@ -7,7 +7,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -17,10 +17,10 @@ import pyarrow.csv
 
 from textlogit import limits
 from textlogit.errors import InputError
-from textlogit.tables.cells import TEXT, from_rows, with_note
-from textlogit.tables.header import NO_HEADER, SAMPLE_ROWS, Header, filled, find_header
+from textlogit.tables.cells import TEXT, from_rows, with_notes
+from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header
 from textlogit.tables.names import column_names, fold, is_usual, role_of
-from textlogit.tables.source import BLOCK_BYTES, Source
+from textlogit.tables.source import Source
 
 _INSIDE_QUOTES = rb'"(?:[^"]++|"")*+'
 
@@ -70,7 +70,7 @@ def _layout(source: Source, lines: list[bytes], separator: str) -> Layout | None
     header = find_header(rows, source.names)
     width, data = len(header.cells), [row for row in rows[header.start :] if filled(row)]
     if width > 1 and len(data) > 1 and all(row[width:] == [""] for row in data):  # Rows end with a separator.
-        header, width = Header([*header.cells, ""], header.start, header.usual), width + 1
+        header, width = replace(header, cells=[*header.cells, ""]), width + 1
     regular = (1 + sum(len(row) == width for row in data)) / (1 + len(data))
     above = lines[: ends[header.start]]
     quoted_header = bool(above) and above[-1].startswith(b'"')
@@ -95,11 +95,9 @@ def is_evident(layout: Layout, source: Source, first: bytes) -> bool:
 def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[bytes]) -> Iterator[pa.Table]:
     names = column_names(layout.header.cells, source)
     separator = layout.separator
-    quoted = separator != "\t" or layout.quoted_header or _uses_quotes(source, layout, first)
-    blocks: Iterable[bytes] = chain([first[layout.offset :]], rest)
     done = 0
     try:
-        for block in _whole_rows(blocks, separator) if quoted else blocks:
+        for block, quoted in _with_quoting(source, layout, chain([first[layout.offset :]], rest)):
             table = _parse(block, names, separator, quoted)
             if table is None:
                 rows = list(_padded(_reader(block, separator, quoted), len(names), done, source))
@@ -107,7 +105,7 @@ def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[
                 table = from_rows(names, [row for row in rows if source.labelled or row[0] is not None])
             else:
                 done += table.num_rows
-            yield table if any(layout.header.cells) else with_note(table, NO_HEADER)
+            yield with_notes(table, layout.header.notes)
     except _BadQuote:
         raise InputError(
             f"{source}, row {done + 1}: a cell opens with a quote but does not end with one; if the file is not "
@@ -115,15 +113,35 @@ def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[
         ) from None
 
 
-def _uses_quotes(source: Source, layout: Layout, first: bytes) -> bool:
-    """Tell whether the quotes of a tab-separated file enclose cells, or belong to the texts."""
+def _with_quoting(source: Source, layout: Layout, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Yield blocks of whole rows, and whether quotes enclose cells. In a tab-separated file they may be mere text."""
+    if layout.separator != "\t" or layout.quoted_header:
+        yield from ((block, True) for block in _whole_rows(blocks, layout.separator))
+        return
+    for block in blocks:
+        if b'"' in block:
+            break
+        yield block, False
+    else:
+        return
     width = len(layout.header.cells)
+    ahead = [block, *islice(blocks, 1)]
+    if source.is_file:
+        again = source.blocks()
+        quoted = _uses_quotes(chain([next(again)[layout.offset :]], again), width)
+    else:
+        quoted = _uses_quotes(ahead, width, complete=len(ahead) == 1)
+    for block in _whole_rows(chain(ahead, blocks), "\t") if quoted else chain(ahead, blocks):
+        if quoted and not source.is_file and not _uses_quotes([block], width):
+            raise InputError(f"{source} has both quoted cells and stray quotes; read the table from a file")
+        yield block, quoted
+
+
+def _uses_quotes(blocks: Iterable[bytes], width: int, complete: bool = True) -> bool:
     quoted_cell = re.compile(rb'"(?<![^\t\r\n]")(?:[^"]++|"")*+"')
-    blocks = iter(source.survey(first))
-    complete = source.is_file or len(first) < BLOCK_BYTES // 4
     spans_lines, lines_are_rows = False, width > 1
     try:
-        for block in _whole_rows(chain([next(blocks)[layout.offset :]], blocks), "\t", complete):
+        for block in _whole_rows(blocks, "\t", complete):
             if lines_are_rows and re.search(rb"[\r\n]", b"".join(quoted_cell.findall(block))):
                 spans_lines = True
                 lines_are_rows = all(line.count(b"\t") == width - 1 for line in block.splitlines() if line.strip())

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textlogit.tables.cells import NUMBER
-from textlogit.tables.names import is_usual, role_of
+from textlogit.tables.names import is_usual, listed, role_of
 
 SAMPLE_ROWS = 500
 TITLE_ROWS = 20
-NO_HEADER = "The table has no header, so its columns are called column1, column2 and so on."
 
 Row = Sequence[str]
 
@@ -20,6 +19,7 @@ class Header:
     cells: Row  # Empty strings if the table has no header.
     start: int  # The index of the first data row.
     usual: int  # How many of the cells are usual or given column names.
+    notes: list[str]  # What to tell the user.
 
 
 def filled(row: Row) -> int:
@@ -34,19 +34,27 @@ def find_header(rows: Sequence[Row], given: Sequence[str]) -> Header:
     width = Counter(len(rows[i]) for i in reversed(used)).most_common(1)[0][0]
     first = next((i for i in usual if not _is_title(rows, i, width)), used[0])
 
+    def title(end: int) -> list[str]:
+        lines = [" ".join(rows[i]).strip() for i in used if i < end]
+        return [f"Took {listed(lines, 3)} as a title above the table."] if lines else []
+
+    def header_at(i: int) -> Header:
+        return Header(rows[i], i + 1, usual[i], title(i))
+
     for i, count in usual.items():
         if count >= 2 and (i <= first or not usual[first] or not _is_title(rows, i, width)):
-            return Header(rows[i], i + 1, count)
+            return header_at(i)
     if width == 1 and not usual[first]:  # Only a name tells a single column's header from its title.
         first = next((i for i in used[1:3] if usual[i] and not filled(rows[i - 1])), first)
-    is_data = _is_data(rows[first], [rows[i] for i in used if i > first], usual[first])
+    is_data = _is_data(rows[first], [rows[i] for i in used if i > first], given)
     for i in reversed(usual):
         if usual[i] and (i < first or (i == first and not is_data)):
-            return Header(rows[i], i + 1, usual[i])
+            return header_at(i)
     if not is_data:
-        return Header(rows[first], first + 1, 0)
+        return header_at(first)
     width = len(rows[first])
-    return Header([""] * width, 0 if width == 1 else next(i for i in used if len(rows[i]) == width), 0)
+    start = 0 if width == 1 else next(i for i in used if len(rows[i]) == width)
+    return Header([""] * width, start, 0, [*title(start), "Found no header: the columns are column1, column2, ..."])
 
 
 def _is_title(rows: Sequence[Row], i: int, width: int) -> bool:
@@ -58,20 +66,23 @@ def _is_title(rows: Sequence[Row], i: int, width: int) -> bool:
     return len(row) != width and i + 1 < len(rows) and not filled(rows[i + 1])
 
 
-def _is_data(row: Row, below: Sequence[Row], usual: int) -> bool:
+def _is_data(row: Row, below: Sequence[Row], given: Sequence[str]) -> bool:
     """Tell whether a table's first row is like those below it."""
     if list(row) == [str(i) for i in range(len(row))]:  # What pandas calls columns with no names.
         return False
     if len(row) == 1:
         words = row[0].split()
         is_name = (row[0].isascii() and row[0].isidentifier()) or (len(words) <= 2 and role_of(row[0]))
-        return not (usual or is_name)
-    below = [other for other in below if len(other) == len(row) and other != row]
-    for i, cell in enumerate(row):
-        column = [other[i] for other in below if other[i].strip()]
+        return not (is_name or is_usual(row[0], given))
+    below = [other for other in below if len(other) == len(row)]
+    columns = [(cell, [other[i] for other in below if other[i].strip()]) for i, cell in enumerate(row)]
+    if any(is_usual(cell, given) and (cell not in column or row in below) for cell, column in columns):
+        return False
+    for cell, column in columns:
+        if column and all(re.fullmatch(NUMBER, value) for value in [cell, *column]):
+            return True
         if cell in column:
             return True
-        if not usual and column and all(re.fullmatch(NUMBER, value) for value in [cell, *column]):
-            return True
-    # A label that occurs only once, beside a sentence.
-    return not usual and any(len(cell.split()) > 3 and not cell.endswith(("?", ":", ")")) for cell in row)
+    if any(column and 2 * len(set(column)) <= min(len(column), 40) for _, column in columns):
+        return False  # A few labels repeat below, and the first row has none of them.
+    return any(len(cell.split()) > 3 and not cell.endswith(("?", ":", ")")) for cell in row)

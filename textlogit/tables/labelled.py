@@ -1,6 +1,7 @@
 """From a table to the texts, labels, splits and groups that training needs."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,7 +70,8 @@ def from_table(
     is_row = np.logical_or.reduce([column.is_valid().to_numpy() for column in table.columns])
     rows, skipped = np.flatnonzero(usable) + 1, (np.flatnonzero(is_row & ~usable) + 1).tolist()
     if not len(rows):
-        raise InputError(f"{source} has no row with both a text and a label; fill them in, or set {flags('label')}")
+        taken = listed([columns["text"], columns["label"]])
+        raise InputError(f"{source} has no row with both a text and a label in the columns {taken}; fill them in")
     if skipped:
         plural = "s" * (len(skipped) > 1)
         notes.append(f"Skipped {len(skipped):,} row{plural} with no text or no label: row{plural} {listed(skipped)}.")
@@ -143,7 +145,7 @@ def _classes(table: pa.Table, name: str, source: str, notes: list[str]) -> tuple
     labels = values.to_pylist()
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for label, rows in zip(labels, np.bincount(codes), strict=True):
-        spellings[label.strip().lower()][label] = rows
+        spellings[_label_key(label)][label] = rows
     chosen = {key: max(sorted(seen), key=seen.__getitem__).strip() for key, seen in spellings.items()}
     classes = sorted(chosen.values(), key=_label_order)
     if len(classes) == 1:
@@ -153,7 +155,12 @@ def _classes(table: pa.Table, name: str, source: str, notes: list[str]) -> tuple
         more = f"; and {len(merged) - 5} more" if len(merged) > 5 else ""
         notes.append(f"Merged labels that differ only in case or outer spaces: {'; '.join(merged[:5])}{more}.")
     index = {label: i for i, label in enumerate(classes)}
-    return np.array([index[chosen[label.strip().lower()]] for label in labels], np.int32)[codes], classes
+    return np.array([index[chosen[_label_key(label)]] for label in labels], np.int32)[codes], classes
+
+
+def _label_key(label: str) -> str:
+    # An accent may be one character with its letter, or a second one; no reader can see which.
+    return unicodedata.normalize("NFC", label.strip().lower())
 
 
 def _label_order(label: str) -> tuple[float, str]:

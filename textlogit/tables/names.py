@@ -27,6 +27,8 @@ def role_of(name: str) -> str | None:
     """Return "text", "label" or "other" by a name's last word, so that `review_id` is no review."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[一-鿿]+", name)
     last = words[-1].lower() if words else ""
+    if fold(name).startswith("label_"):  # label_text spells out a label.
+        return "label"
     return _ROLES.get(last if last.isascii() else last[-2:])
 
 

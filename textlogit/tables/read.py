@@ -48,7 +48,7 @@ def read_batches(path: str | Path, encoding: str | None = None, names: Iterable[
 def _guarded(source: Source, whole: bool) -> Iterator[pa.Table]:
     try:
         if whole and source.is_file:
-            source.check_size(sum(member.file_size for member in source.members) or source.path.stat().st_size)
+            source.check_ahead()
         yield from _batches(source)
     except FileNotFoundError as error:
         raise InputError(f"{error.filename or source} does not exist; check the path") from None
@@ -69,7 +69,7 @@ def _batches(source: Source) -> Iterator[pa.Table]:
 
         yield read_workbook(source)
     elif source.suffix in (".parquet", ".xlsx"):
-        raise InputError(f"{source} is not a {source.suffix} file; unpack it, rename it or save it again")
+        raise InputError(f"{source} is empty, cut off or not {source.suffix} inside; unpack it or save it again")
     else:
         yield from _read_text(source)
 

@@ -17,6 +17,7 @@ from textlogit import limits
 from textlogit.errors import InputError
 
 BLOCK_BYTES = 4 * 2**20
+_GZIP = b"\x1f\x8b"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 
 
@@ -67,11 +68,20 @@ class Source:
         name = self.members[0].filename if len(self.members) == 1 else self.path.name
         return Path(name.lower().removesuffix(".gz")).suffix
 
-    def check_size(self, unpacked: int) -> None:
-        """Refuse a table that is too large to hold in memory."""
+    def check_ahead(self) -> None:
+        """Refuse a file that is too large to hold in memory, before any of it is held."""
+        self.check_size(sum(member.file_size for member in self.members) or self.path.stat().st_size)
+        if self.magic.startswith(_GZIP):
+            # gzip states no size to trust. Counting stops as soon as the file packs no better than real texts do.
+            with self.path.open("rb") as packed, gzip.open(packed) as file:
+                while file.read(BLOCK_BYTES) and file.tell() > 10 * packed.tell():
+                    self.check_size(file.tell(), packed.tell())
+
+    def check_size(self, unpacked: int, packed: int = 0) -> None:
+        """Refuse this many bytes in memory, if they came from `packed` bytes, or by default from the whole file."""
         if unpacked > limits.MAX_UNPACKED_BYTES:
             raise InputError(f"{self} holds more than {limits.MAX_UNPACKED_BYTES >> 30} GB; use fewer rows or columns")
-        packed = self.path.stat().st_size if self.is_file else unpacked
+        packed = packed or (self.path.stat().st_size if self.is_file else unpacked)
         if unpacked > max(limits.PACKING_RATIO_FROM_BYTES, limits.MAX_PACKING_RATIO * packed):
             raise InputError(
                 f"{self} unpacks to more than {limits.MAX_PACKING_RATIO} times its size; if that is meant, "
@@ -99,7 +109,7 @@ class Source:
                 stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(self.path)).open(self.members[0]))
             else:
                 stream = sys.stdin.buffer if str(self.path) == "-" else stack.enter_context(self.path.open("rb"))
-            if hasattr(stream, "peek") and stream.peek(2)[:2] == b"\x1f\x8b":
+            if hasattr(stream, "peek") and stream.peek(2)[:2] == _GZIP:
                 stream = stack.enter_context(gzip.open(stream))
             yield stream
 

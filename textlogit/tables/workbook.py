@@ -6,20 +6,20 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from textlogit.errors import InputError
-from textlogit.tables.cells import as_text, from_rows, with_note
-from textlogit.tables.header import NO_HEADER, SAMPLE_ROWS, filled, find_header
+from textlogit.tables.cells import as_text, from_rows, with_notes
+from textlogit.tables.header import SAMPLE_ROWS, filled, find_header
 from textlogit.tables.names import column_names, shown
 from textlogit.tables.source import Source
 
 
 def read_workbook(source: Source) -> pa.Table:
     """Read the first visible sheet whose header has usual column names, or failing that the first with any cell."""
-    source.check_size(sum(member.file_size for member in source.members))
+    source.check_ahead()
     try:
         # Given a stream, calamine goes by the content and not by the file's name.
         with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name)
+                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             }
@@ -39,9 +39,8 @@ def read_workbook(source: Source) -> pa.Table:
     cells = [[row[i] for i in used] if any(row) else blank for row in data]
     names = column_names([header.cells[i] for i in used], source)
     table = from_rows(names, [row for row in cells if source.labelled or row[0] is not None])
-    if len(headers) > 1:
-        table = with_note(table, f"Read the sheet {shown(name)}, one of {len(headers)}.")
-    return table if any(header.cells) else with_note(table, NO_HEADER)
+    chosen = [f"Read the sheet {shown(name)}, one of {len(headers)}."] if len(headers) > 1 else []
+    return with_notes(table, chosen + header.notes)
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:
