@@ -55,12 +55,8 @@ class Kind:
     char_range: Range | None = None
     min_df: Count = 1
     top_k: Count | None = None
-
-
-@dataclass(frozen=True)
-class EncodedKind(Kind):
     encoder: str | None = None
-    encoder_weights: Annotated[tuple[NonNegative, ...], _AXIS] = (1.0,)
+    encoder_weights: Annotated[tuple[NonNegative, ...], _AXIS] = (0.0, 0.25, 0.5, 1.0, 2.0)
 
 
 KINDS = {
@@ -70,7 +66,7 @@ KINDS = {
     "bigrams": Kind("counts", (1, 2)),
     "tfidf": Kind("tfidf", (1, 2), 0, (2, 5)),
     "relevance": Kind("relevance", (1, 2), 2, (2, 5)),
-    "embedding": EncodedKind("relevance", (1, 2), 2, (2, 5)),
+    "embedding": Kind("relevance", (1, 2), 2, (2, 5)),
 }
 
 
@@ -100,6 +96,7 @@ class Finalize:
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
     refit: bool = True
     calibrate: bool = True
+    mix_classes: bool = True
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,11 @@ def check_choice(key: str, value: str, choices: Collection[str]) -> None:
 def convert(key: str, value: Any, kind: Any) -> Any:
     """Return the value as that type, or raise an error that names its key and what would be valid."""
     origin, arguments = get_origin(kind), get_args(kind)
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
     if isinstance(kind, type) and is_dataclass(kind):
         return _convert_section(key, value, kind)
+    if value is None and NoneType in arguments:
+        return None
     if origin in (Union, UnionType):
         for option in arguments:
             try:
@@ -50,7 +53,7 @@ def convert(key: str, value: Any, kind: Any) -> Any:
         if value in arguments:
             return value
     elif type(value) is kind or (type(value) is int and kind in (float, str)):  # A column may be named 2024.
-        return None if value is None else kind(value)
+        return kind(value)
     raise _Mismatch(f"{key} is {'null' if value is None else repr(value)}; it must be {_describe(kind)}")
 
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from textlogit.errors import InputError
 
@@ -50,3 +50,10 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None 
     finally:
         cancelled[-1].set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """Call two functions at the same time."""
+    calls: list[Callable[[], Any]] = [first, second]
+    one, other = thread_map(lambda call: call(), calls)
+    return one, other

@@ -4,16 +4,19 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.features.csr import Csr
-from textlogit.kernels.counting import count_ngrams
+from textlogit.kernels.counting import BLOCK_SHIFT, count_ngrams
 from textlogit.kernels.scanning import code_points
-from textlogit.text.ragged import lengths_of, read_only
+from textlogit.limits import MAX_SPELLED_CHARACTERS
+from textlogit.text.ragged import lengths_of, read_only, spans
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import CODE_POINTS, Tokens
 from textlogit.text.vocabulary import Vocabulary
+from textlogit.threads import stop_if_cancelled
 
 Sequences = tuple[ndarray, ndarray, ndarray]  # Each unit's key, the rows' units, and the rows' offsets.
 _CHARACTER_KEYS = np.arange(CODE_POINTS, dtype=np.uint64)
-_WORD_SALT, _CHARACTER_SALT, _TEXT_EDGE = 1, 2, 1
+WORDS, SKIPS, CHARACTERS = range(3)
+_TEXT_EDGE = 1
 
 
 class Patterns:
@@ -32,13 +35,18 @@ class Patterns:
     def words(shortest: int, longest: int, skip: int = 0, edges: bool = False) -> "Patterns":
         """N-grams, and as a second pattern the pairs with 1 to `skip` words between them."""
         edge = _TEXT_EDGE if edges else 0
-        skipping = [(1, 0, skip + 1, _WORD_SALT, edge)] if skip else []
-        return Patterns((shortest, longest, 0, _WORD_SALT, edge), *skipping)
+        skipping = [(1, 0, skip + 1, SKIPS, edge)] if skip else []
+        return Patterns((shortest, longest, 0, WORDS, edge), *skipping)
 
     @staticmethod
     def characters(shortest: int, longest: int) -> "Patterns":
         """N-grams of a word with a space on both sides."""
-        return Patterns((shortest, longest, 0, _CHARACTER_SALT, ord(" ")))
+        return Patterns((shortest, longest, 0, CHARACTERS, ord(" ")))
+
+
+def block_of(keys: ndarray) -> ndarray:
+    """Return WORDS, SKIPS or CHARACTERS for each n-gram's key."""
+    return (keys >> BLOCK_SHIFT).view(np.int64)
 
 
 def words_of(tokens: Tokens) -> Sequences:
@@ -47,7 +55,7 @@ def words_of(tokens: Tokens) -> Sequences:
 
 def characters_of(words: Strings) -> Sequences:
     points, offsets = np.empty(len(words.data), np.int32), np.zeros(len(words) + 1, np.int64)
-    code_points(read_only(words.data), words.offsets, points, offsets)
+    code_points(read_only(words.data), words.offsets, MAX_SPELLED_CHARACTERS, points, offsets)
     return _CHARACTER_KEYS, points, offsets
 
 
@@ -60,11 +68,24 @@ def count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: boo
     places = np.zeros(4 << max(per_row.bit_length(), 7), np.int64)
     scratch = np.empty(2 * longest, np.uint64), np.empty(per_row, np.uint64), places
     matrix = np.zeros(height * len(patterns) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
-    row = 0
-    while True:
-        row, size = count_ngrams(rows, patterns.array, vocabulary.table, scratch, matrix, row, vocabulary.size, grow)
-        vocabulary.size = size
-        if row == height:
-            indptr, indices, counts = matrix
-            return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
-        vocabulary.grow(per_row * len(patterns) + min(most // 16, 2**20))
+    for row, stop in spans(offsets, 2**22):
+        piece = rows[0], rows[1], offsets[: stop + 1]
+        while True:
+            row, size = count_ngrams(
+                piece, patterns.array, vocabulary.table, scratch, matrix, row, len(vocabulary), grow
+            )
+            vocabulary.size = size
+            if row == stop:
+                break
+            vocabulary.grow(per_row * len(patterns) + min(most // 16, 2**20))
+        stop_if_cancelled()
+    indptr, indices, counts = matrix
+    return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
+
+
+_SINGLE_WORDS = Patterns.words(1, 1)
+
+
+def word_counts(tokens: Tokens) -> Csr:
+    """Return rows × words counts. Column i is `tokens.words[i]`, since words are numbered in order of first use."""
+    return count(words_of(tokens), _SINGLE_WORDS, Vocabulary(room=len(tokens.keys) + 256), grow=True)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.simd import LANES
-from textlogit.kernels.sparse import Rows, dense_product, keep_columns, sparse_product, weigh
-from textlogit.text.ragged import lengths_of, offsets_of, take_rows
+from textlogit.kernels.sparse import Rows, add_squares, dense_product, keep_columns, sparse_product, weigh
+from textlogit.text.ragged import join_rows, lengths_of, offsets_of, take_rows
 
-_NO_LENGTHS = np.empty(0, np.float32)
+_NO_LENGTHS, _NO_WEIGHTS = np.empty(0, np.float32), np.empty(0)
 
 
 @dataclass(slots=True)
@@ -54,6 +54,12 @@ class Csr:
         """Join each run of `count` rows, which have no column in common, into one."""
         return self if count == 1 else Csr(self.indptr[::count].copy(), self.indices, self.data)
 
+    def beside(self, other: "Csr") -> "Csr":
+        """Join each row with that of another matrix, which has no column in common with this one."""
+        indices, indptr = join_rows([self.indices, other.indices], [self.indptr, other.indptr])
+        stacked = Csr(indptr, indices, np.concatenate([self.data, other.data]))
+        return stacked.take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
+
     def keep_columns(self, keep: ndarray) -> None:
         keep_columns(self.arrays, np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1)))
         self.indices, self.data = self.indices[: self.indptr[-1]], self.data[: self.indptr[-1]]
@@ -66,6 +72,12 @@ class Csr:
         lengths = np.empty(len(self), np.float32)
         weigh(self.arrays, idf, True, lengths)
         return lengths
+
+    def column_squares(self, width: int, row_weights: ndarray = _NO_WEIGHTS) -> ndarray:
+        """Return each column's sum of squares, each row counted by its weight or else once."""
+        sums = np.zeros(width)
+        add_squares(self.arrays, row_weights, sums)
+        return sums
 
     def row_sums(self, values: ndarray) -> ndarray:
         """Sum, for each row, an array that has one number per entry."""

@@ -33,6 +33,16 @@ class Matrix:
     def columns(self) -> int:
         return self.width + self.dense.shape[1]
 
+    @property
+    def row_entries(self) -> float:
+        """About how many entries a row has, with the bias."""
+        per_word = len(self.parts.data) / max(len(self.parts), 1)
+        return (len(self.direct.data) + len(self.uses.data) * per_word) / len(self) + self.dense.shape[1] + 1
+
+    def with_dense_times(self, factor: float) -> "Matrix":
+        """A factor of 0 leaves the dense columns out."""
+        return replace(self, dense=self.dense * np.float32(factor) if factor else self.dense[:, :0].copy())
+
     def take(self, rows: ndarray) -> "Matrix":
         return replace(self, direct=self.direct.take(rows), uses=self.uses.take(rows), dense=self.dense[rows])
 

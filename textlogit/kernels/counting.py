@@ -8,20 +8,21 @@ from textlogit.kernels.hashing import find, home, mix
 from textlogit.kernels.simd import prefetch
 
 # A pattern is one row of an integer array: the n-grams of SHORTEST to LONGEST units, plus the pairs that are
-# 2 to REACH units apart. SALT tells its keys from other patterns'. If EDGE is not 0, that unit surrounds each row.
-SHORTEST, LONGEST, REACH, SALT, EDGE = range(5)
+# 2 to REACH units apart. BLOCK, 0 to 3, is the top two bits of its keys. If EDGE is not 0, it surrounds each row.
+SHORTEST, LONGEST, REACH, BLOCK, EDGE = range(5)
+BLOCK_SHIFT = np.uint64(62)
 
 
 @inner
 def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> int:
     """Write the keys of one row's n-grams, shortest first, and return their number. `units` has a spare half."""
-    salt, spare = np.uint64(pattern[SALT]), len(units) // 2
+    block, spare = np.uint64(pattern[BLOCK]), len(units) // 2
     count = 0
     for at in range(length):
-        units[np.uint64(spare + at)] = mix(salt, units[np.uint64(at)])
+        units[np.uint64(spare + at)] = mix(block, units[np.uint64(at)])
     for distance in range(2, pattern[REACH] + 1):
         for at in range(length - distance):
-            found[np.uint64(count + at)] = mix(~units[np.uint64(spare + at)], units[np.uint64(at + distance)])
+            found[np.uint64(count + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + distance)])
         count += max(length - distance, 0)
     for n in range(1, min(pattern[LONGEST], length) + 1):
         if n > 1:
@@ -32,6 +33,8 @@ def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> 
             for at in range(edge, length - n + 1 - edge):
                 found[np.uint64(count)] = units[np.uint64(spare + at)]
                 count += 1
+    for at in range(count):
+        found[np.uint64(at)] = found[np.uint64(at)] >> np.uint64(2) | block << BLOCK_SHIFT
     return count
 
 
@@ -91,3 +94,38 @@ def count_ngrams(
             indptr[row * len(patterns) + part + 1] = end
         row += 1
     return row, size
+
+
+@kernel
+def number_rows(rows: tuple[ndarray, ndarray, ndarray], table: tuple[ndarray, ndarray], out: ndarray) -> None:
+    """Give equal rows equal numbers, in order of first appearance. The empty table has room for all rows."""
+    (unit_keys, ids, offsets), (slots, keys) = rows, table
+    row_keys = out.view(np.uint64)
+    for row in range(len(out)):
+        key = np.uint64(1)
+        for at in range(offsets[row], offsets[row + 1]):
+            key = mix(key, unit_keys[np.uint32(ids[np.uint64(at)])])
+        row_keys[row] = key
+    size = 0
+    for row in range(len(out)):
+        prefetch(slots, home(slots, row_keys[min(row + 16, len(out) - 1)]))
+        slot = find(slots, keys, row_keys[row])
+        if slots[slot] == 0:
+            keys[size] = row_keys[row]
+            size += 1
+            slots[slot] = size
+        out[row] = slots[slot] - 1
+
+
+@kernel
+def renumber(ids: ndarray, numbers: ndarray, used: ndarray) -> int:
+    """Renumber ids in place, in order of first use. List the old ids in `used`, and return how many there are."""
+    size = 0
+    for at in range(len(ids)):
+        old = np.uint32(ids[at])
+        if numbers[old] == 0:
+            used[size] = old
+            size += 1
+            numbers[old] = size
+        ids[at] = numbers[old] - 1
+    return size

@@ -14,7 +14,7 @@ UNKNOWN, SPACE, LETTER, SINGLE, MARK, JOINER = range(6)
 @inner
 def decode(data: ndarray, at: int, end: int) -> tuple[int, int]:
     """Return the code point that starts at a byte, and where the next one starts."""
-    point = np.int64(data[np.uint64(at)])
+    point = int(np.int64(data[np.uint64(at)]))
     if point < 0x80:
         return point, at + 1
     length = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
@@ -43,12 +43,12 @@ def unknown_characters(data: ndarray, roles: ndarray, found: ndarray) -> int:
 
 
 @kernel
-def code_points(data: ndarray, offsets: ndarray, points: ndarray, ends: ndarray) -> None:
-    """Write each string's code points, and where each string ends among them."""
+def code_points(data: ndarray, offsets: ndarray, most: int, points: ndarray, ends: ndarray) -> None:
+    """Write each string's first `most` code points, and where each string ends among them."""
     count = 0
     for row in range(len(offsets) - 1):
         at = offsets[row]
-        while at < offsets[row + 1]:
+        while at < offsets[row + 1] and count - ends[row] < most:
             points[count], at = decode(data, at, offsets[row + 1])
             count += 1
         ends[row + 1] = count

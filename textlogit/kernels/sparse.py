@@ -61,6 +61,15 @@ def weigh(matrix: Rows, scale: ndarray, as_tfidf: bool, lengths: ndarray) -> Non
 
 
 @kernel
+def add_squares(matrix: Rows, row_weights: ndarray, sums: ndarray) -> None:
+    indptr, indices, data = matrix
+    for row in range(len(indptr) - 1):
+        weight = row_weights[row] if len(row_weights) else 1.0
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            sums[np.uint32(indices[at])] += weight * data[at] * data[at]
+
+
+@kernel
 def sparse_product(left: Rows, right: Rows, presence: bool, sums: ndarray, out: Rows) -> None:
     """Write left @ right, for positive entries. With `presence`, each entry of `right` counts as 1.
 

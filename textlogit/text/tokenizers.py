@@ -111,7 +111,7 @@ def without_phrases(tokens: Tokens, phrases: Tokens) -> Tokens:
             starts = starts[keys[starts + step] == key]
         keep[starts[:, None] + np.arange(len(phrase))] = False
     offsets = tokens.offsets - np.searchsorted(np.flatnonzero(~keep), tokens.offsets)
-    return Tokens(tokens.words, tokens.keys, tokens.ids[keep], offsets)
+    return tokens.rewritten(tokens.ids[keep], offsets)
 
 
 def _clean_tweet(text: str) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy import ndarray
 
+from textlogit.kernels.counting import number_rows, renumber
 from textlogit.kernels.scanning import LETTER, scan
 from textlogit.text.ragged import join_rows, lengths_of, offsets_of, read_only, take_rows
 from textlogit.text.strings import Strings
@@ -18,6 +19,8 @@ _AS_THEY_ARE = np.full(CODE_POINTS, LETTER, np.uint8), np.arange(256, dtype=np.u
 
 @dataclass(slots=True)
 class Tokens:
+    """Words are numbered in order of first use, and each is used."""
+
     words: Strings
     keys: ndarray  # uint64, one per word
     ids: ndarray  # int32, one per token
@@ -64,13 +67,25 @@ class Tokens:
         return Tokens(self.words, self.keys, self.ids, self.offsets[offsets])
 
     def take(self, rows: ndarray) -> "Tokens":
-        return Tokens(self.words, self.keys, *take_rows(self.ids, self.offsets, rows))
+        return self.rewritten(*take_rows(self.ids, self.offsets, rows))
+
+    def rewritten(self, ids: ndarray, offsets: ndarray) -> "Tokens":
+        """Return other rows of the same words. `ids` is renumbered in place."""
+        used = np.empty(len(self.keys), np.int64)
+        used = used[: renumber(ids, np.zeros(len(self.keys), np.int32), used)]
+        return Tokens(self.words.take(used), self.keys[used], ids, offsets)
 
     def replace_words(self, replacements: "Tokens") -> "Tokens":
         """Replace word i, wherever it stands, by the tokens in row i of `replacements`: none, one or several."""
         if (lengths_of(replacements.offsets) == 1).all():
             return Tokens(replacements.words, replacements.keys, replacements.ids.take(self.ids), self.offsets)
         return replacements.take(self.ids).regroup(self.offsets)
+
+    def text_numbers(self) -> ndarray:
+        """Return a number per row, from 0 up, that is the same for rows with the same tokens."""
+        numbers = np.empty(len(self), np.int64)
+        number_rows((self.keys, self.ids, self.offsets), Vocabulary(room=len(self)).table, numbers)
+        return numbers
 
     def to_lists(self) -> list[list[str]]:
         words = np.array(self.words.to_list(), dtype=object)[self.ids].tolist()

@@ -9,7 +9,7 @@ from textlogit.kernels.hashing import fill_slots
 class Vocabulary:
     """Kernels add keys to `table` themselves, and report the new `size`.
 
-    A key stands for a word or an n-gram. Among ten million of them, the chance that any two share one is 3 in a million.
+    A key stands for a word or an n-gram. Among ten million, the chance that any two share one is 1 in 100,000.
     """
 
     __slots__ = ("size", "table")

@@ -28,7 +28,7 @@ class Run:
     samples: int
     learning_rate: float
     l2: float = 0.0
-    encoder_weight: float = 1.0
+    encoder_weight: float = 0.0
 
     @property
     def updates(self) -> int:
@@ -65,7 +65,7 @@ def descend(
     lanes, scratch = _lanes(runs, outputs, dtype), _scratch(matrix, width, run.batch_size)
     loop = descent_kernel(LOSSES[run.loss], optimizer.step)
     order = _Order(len(y), run.batch_size, settings.sampling, seed)
-    rows_per_call = max(_WORK_PER_CALL * LANES // (len(scratch.columns) * width), 1)
+    rows_per_call = max(int(_WORK_PER_CALL * LANES / (matrix.row_entries * width)), 1)
     checkpoints = sorted({-(-run.updates * (point + 1) // CHECKPOINTS) for point in range(CHECKPOINTS)})
     mean = _aligned_zeros((len(state), width), dtype) if optimizer.adaptive else None
     seen = snapshots = 0
@@ -127,8 +127,7 @@ def _lanes(runs: Sequence[Run], outputs: int, dtype: np.dtype) -> Lanes:
 def _scratch(matrix: Matrix, width: int, batch_size: int) -> Scratch:
     entries = lengths_of(matrix.direct.indptr)
     if len(matrix.parts):
-        sizes = Matrix.plain(matrix.uses, 0).direct.row_sums(lengths_of(matrix.parts.indptr)[matrix.uses.indices])
-        entries = entries + sizes
+        entries += lengths_of(matrix.uses.indptr) * lengths_of(matrix.parts.indptr).max()
     longest = int(entries.max()) + matrix.dense.shape[1] + 1 + 2 * LANES
     held = matrix.columns + 1 if batch_size > 1 else 0
     return Scratch(

@@ -1,0 +1,29 @@
+"""Sentence vectors as features. The encoder's libraries are imported only when one is used."""
+
+from dataclasses import replace
+
+from numpy import ndarray
+
+from textlogit import limits
+from textlogit.encoder.source import EncoderId, identify
+from textlogit.errors import InputError
+from textlogit.jobs import run_jobs
+from textlogit.text.dataset import Dataset, Encoded
+from textlogit.text.strings import Strings
+
+
+def sentence_vectors(encoder: EncoderId, texts: Strings) -> ndarray:
+    from textlogit.encoder.encode import encode
+    from textlogit.encoder.runtime import load
+
+    if len(texts) > (most := limits.MAX_DENSE_ENTRIES // load(encoder).dimension):
+        raise InputError(f"the encoder {encoder.name} takes at most {most:,} rows at once; use fewer, or no encoder")
+    return encode(encoder, texts.to_list(), run_jobs)
+
+
+def with_vectors(dataset: Dataset, name: str | None) -> Dataset:
+    """Return the dataset with every text encoded by the named encoder, if there is one."""
+    if name is None:
+        return dataset
+    encoder = identify(name)
+    return replace(dataset, encoded=Encoded(encoder, sentence_vectors(encoder, dataset.texts)))

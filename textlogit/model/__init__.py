@@ -1,0 +1,1 @@
+"""From the winning run to a model that predicts, and its file."""

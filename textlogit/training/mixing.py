@@ -1,0 +1,56 @@
+"""Letting each class's score borrow from the others'.
+
+Where classes resemble each other, as the steps of a rating do, evidence for one is evidence about its neighbours.
+A small softmax regression on the validation scores learns how much. It is linear, so it folds into the weights.
+"""
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.training.calibration import log_probabilities
+from textlogit.training.metrics import METRICS, predictions
+
+MOST_CLASSES = 12  # Beyond this, the classes² numbers outgrow a validation set.
+_RIDGE, _MOST_ROWS = 10.0, 10_000
+
+
+def fit_mixing(scores: ndarray, y: ndarray, temperature: float, metric: str) -> ndarray | None:
+    """Return M, such that scores @ M[:-1] + M[-1] are better scores at this temperature, or None if none is found."""
+    classes = scores.shape[1]
+    if not 2 < classes <= MOST_CLASSES:
+        return None
+    step = -(-len(y) // _MOST_ROWS)
+    scores, y = scores[::step], y[::step]
+    centring = np.eye(classes) - 1 / classes
+    logits = scores @ centring / temperature
+    change, gain = _softmax_regression(np.column_stack([logits, np.ones(len(y))]), logits, y)
+    mixing = np.vstack([np.eye(classes) + centring @ change[:-1], temperature * change[-1]])
+    before, after = (METRICS[metric](y, predictions(z))[0] for z in (scores, scores @ mixing[:-1] + mixing[-1]))
+    # Akaike's criterion: each free number must earn one unit of log-likelihood.
+    return mixing if gain > classes * (classes - 1) and after > before else None
+
+
+def _softmax_regression(x: ndarray, offset: ndarray, y: ndarray) -> tuple[ndarray, float]:
+    """Minimize the log-loss of offset + x @ w plus a ridge, by Newton's method. Return w and the log-loss saved."""
+    rows, classes = np.arange(len(y)), np.arange(offset.shape[1])
+
+    def evaluate(w: ndarray) -> tuple[ndarray, float, float]:
+        log_p = log_probabilities(offset + x @ w, 1)
+        loss = -float(log_p[rows, y].sum())
+        return np.exp(log_p), loss, loss + _RIDGE / 2 * float((w * w).sum())
+
+    w = np.zeros((x.shape[1], len(classes)))
+    p, first_loss, objective = evaluate(w)
+    loss = first_loss
+    for _ in range(20):
+        gradient = x.T @ (p - (y[:, None] == classes)) + _RIDGE * w
+        joint = (x[:, :, None] * p[:, None, :]).reshape(len(y), -1)
+        hessian = _RIDGE * np.eye(w.size) - joint.T @ joint
+        hessian.reshape(*w.shape, *w.shape)[:, classes, :, classes] += (x.T @ joint).reshape(-1, *w.shape).T
+        step = np.linalg.solve(hessian, gradient.ravel()).reshape(w.shape)
+        if (step * gradient).sum() < 0.01:
+            break
+        while (trial := evaluate(w - step))[2] > objective:
+            step /= 2
+        w, (p, loss, objective) = w - step, trial
+    return w, first_loss - loss
