@@ -2,14 +2,17 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
 from textlogit.errors import InputError
+
+_partials: set[Path] = set()
 
 
 @contextmanager
@@ -19,6 +22,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     partial = target.with_name(f".partial-{os.urandom(4).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        _partials.add(partial)
         partial.touch()
         try:
             yield partial
@@ -27,8 +31,33 @@ def replacing(path: str | Path) -> Iterator[Path]:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+            _partials.discard(partial)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}; free space or use another path") from error
+
+
+def discard_partials() -> None:
+    """Remove the files that are being written, before the process ends in the middle of its work."""
+    for partial in list(_partials):
+        with suppress(OSError):
+            partial.unlink()
+
+
+def check_output(path: str | Path, *others: str | Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written or that is one of the command's other files."""
+    target = Path(path).resolve()
+    for other in map(Path, filter(None, others)):
+        if target == other.resolve() or (target.exists() and other.exists() and target.samefile(other)):
+            raise InputError(f"the output {path} would replace {other}; give the output another name")
+        if other.resolve() in target.parents:
+            raise InputError(f"the output {path} would lie inside the input {other}; write it elsewhere")
+    if target.exists() and not target.is_file():
+        raise InputError(f"the output {path} is {'a folder' if target.is_dir() else 'not a file'}; name a file")
+    folder = next(parent for parent in target.parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; use another folder") from error
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -1,0 +1,44 @@
+"""What the commands that read a labelled table share."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from textlogit.checks import check_params
+from textlogit.params import Params
+from textlogit.tables.labelled import Labelled, read_labelled
+from textlogit.text.dataset import Dataset, prepare
+from textlogit.text.strings import Strings
+
+
+def speaker(arguments: Namespace) -> Callable[[str], None]:
+    """Return the `print` for lines that people read. With --json they go to standard error."""
+    return partial(print, file=sys.stderr if arguments.json else sys.stdout, flush=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def read_dataset(arguments: Namespace, params: Params) -> tuple[Labelled, Dataset]:
+    """Read, tokenize and split the table, and say what was read."""
+    check_params(params)
+    columns = {role: getattr(arguments, role) for role in ("text", "label", "split", "group")}
+    table, say = read_labelled(arguments.table, encoding=arguments.encoding, **columns), speaker(arguments)
+    say(f"Read {table.read:,} rows with {len(table.classes):,} labels from {arguments.table}.")
+    for note in table.notes:
+        say(note)
+    classes = np.array(table.classes, object)
+    dataset = prepare(Strings.from_arrow(table.texts), table.y, classes, params, table.split, table.groups)
+    if dataset.split is not table.split:
+        say(
+            "Split into {:,} train, {:,} validation and {:,} test rows.".format(
+                *np.bincount(dataset.split, minlength=3)
+            )
+        )
+    return table, dataset

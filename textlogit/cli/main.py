@@ -1,0 +1,106 @@
+"""The commands and their arguments. Nothing numerical is imported until a command runs."""
+
+import argparse
+from importlib import import_module
+from typing import NoReturn
+
+from textlogit import __version__
+from textlogit.process import run_main
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see `{self.prog} --help`\n")
+
+
+def main() -> None:
+    arguments = build_parser().parse_args()
+    run_main(
+        lambda: import_module(f"textlogit.cli.{arguments.command}").run(arguments),
+        in_thread=arguments.command not in ("init", "run"),
+    )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="textlogit", description="Train, check and use linear text classifiers.")
+    parser.add_argument("--version", action="version", version=f"textlogit {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    train = command("train", "train a model on a table of labelled texts, and say how good it is")
+    _labelled_table(train)
+    train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+    train.add_argument("--encoder", metavar="NAME", help="add vectors from a Hugging Face model or a local folder")
+    train.add_argument("--class-weight", choices=["balanced"], help="make every class count the same")
+    train.add_argument("--metric", choices=["accuracy", "macro_f1"], default="accuracy", help="the score to choose by")
+    train.add_argument("--report", metavar="FILE", help="also write the full report, as one HTML file")
+
+    predict = command("predict", "add a prediction and its confidence to each row of a table")
+    predict.add_argument("model", metavar="MODEL")
+    predict.add_argument("table", metavar="TABLE", help="a table, a folder of Parquet files, or - for standard input")
+    predict.add_argument(
+        "-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: print CSV)"
+    )
+    _text_column(predict)
+    predict.add_argument("--probabilities", action="store_true", help="add a column for each class's probability")
+    predict.add_argument(
+        "--no-escape",
+        action="store_true",
+        help="in CSV and TSV, put no apostrophe before text that looks like a formula",
+    )
+
+    explain = command("explain", "show each word's share of a decision or, with no text, each class's strongest words")
+    explain.add_argument("model", metavar="MODEL")
+    explain.add_argument("text", metavar="TEXT", nargs="?")
+    explain.add_argument("--top", type=int, default=10, metavar="N", help="strongest words per class (default: 10)")
+    _json(explain)
+
+    audit = command("audit", "look for shortcuts, leaks and wrong labels in a table")
+    _labelled_table(audit)
+    audit.add_argument("--suspects", metavar="FILE", help="write the likely wrong labels as a table to correct")
+
+    init = command("init", "make a new git and DVC project, ready for `dvc repro`")
+    init.add_argument("folder", metavar="DIR")
+    init.add_argument("--preset", metavar="NAME", help="start from a preset's parameters: tweets or phrases")
+
+    run = command("run", "run a preset as a DVC experiment, in a project's folder")
+    run.add_argument("preset", metavar="PRESET", help="tweets, phrases, or another file in presets/")
+    run.add_argument(
+        "-S",
+        "--set-param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a further override; may be repeated",
+    )
+    return parser
+
+
+def _labelled_table(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "table", metavar="TABLE", help="CSV, TSV, Excel, Parquet, JSON Lines, fastText lines or a folder"
+    )
+    _text_column(parser)
+    parser.add_argument("--label", metavar="COLUMN", help="the labels (default: `label`, or else inferred)")
+    parser.add_argument("--split", metavar="COLUMN", help="says train, validation or test (default: `split`, if any)")
+    parser.add_argument("--group", metavar="COLUMN", help="rows with one value here stay on one side of the split")
+    parser.add_argument(
+        "--remove-token",
+        action="append",
+        default=[],
+        metavar="TOKEN",
+        help="ignore this word or symbol; may be repeated",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="every random choice derives from it (default: 0)")
+    _json(parser)
+
+
+def _text_column(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--text", metavar="COLUMN", help="the texts (default: `text`, or else inferred)")
+    parser.add_argument("--encoding", metavar="NAME", help="the file's encoding, such as gb18030 (default: detected)")
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else, on standard output")

@@ -1,0 +1,63 @@
+"""`textlogit train`: a small grid in memory."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from textlogit.cli.common import print_json, read_dataset, speaker
+from textlogit.files import check_output
+from textlogit.model.evaluation import Evaluation, evaluate, summarize
+from textlogit.model.fitting import Fit, fit, small_grid
+from textlogit.tables.names import shown
+
+_LISTED_CLASSES = 12
+
+
+def run(arguments: Namespace) -> None:
+    check_output(arguments.output, arguments.table)
+    if arguments.report:
+        check_output(arguments.report, arguments.table, arguments.output)
+    params = small_grid(
+        encoder=arguments.encoder,
+        class_weight=arguments.class_weight,
+        metric=arguments.metric,
+        remove_tokens=arguments.remove_token,
+        seed=arguments.seed,
+    )
+    table, dataset = read_dataset(arguments, params)
+    fitted, say = fit(dataset, params, detailed=bool(arguments.report)), speaker(arguments)
+    evaluation = evaluate(fitted.model, fitted.dataset)
+    fitted.model.save(arguments.output)
+    say(_choice(fitted))
+    for line in _scores(fitted, evaluation) if evaluation else ["There are no test rows, so there is no test score."]:
+        say(line)
+    say(f"Saved the model as {arguments.output}.")
+    if arguments.json:
+        summary = summarize(dataset, table.read, fitted.results[fitted.winner], evaluation)
+        print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes)})
+
+
+def _choice(fitted: Fit) -> str:
+    winner = fitted.results[fitted.winner]
+    run, accuracy = winner.run, winner.validation_accuracy
+    encoder = f", encoder weight {run.encoder_weight:g}" if fitted.dataset.encoded else ""
+    score = "no validation rows" if accuracy is None else f"validation accuracy {accuracy:.1%}"
+    settings = f"{winner.features} features, {run.optimizer} at rate {run.learning_rate:g}, {run.loss}{encoder}"
+    return f"Chose {settings}, of {len(fitted.results)} runs ({score})."
+
+
+def _scores(fitted: Fit, evaluation: Evaluation) -> Iterator[str]:
+    scores, (low, high) = evaluation.scores, evaluation.intervals["accuracy"]
+    yield (
+        f"Test accuracy {scores['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), against a baseline of "
+        f"{evaluation.baseline:.1%} for the commonest label. Macro F1 {scores['macro_f1']:.1%}."
+    )
+    classes = [row for row in evaluation.per_class(fitted.dataset.classes) if row["rows"]]
+    if len(classes) > _LISTED_CLASSES:
+        yield f"The weakest {_LISTED_CLASSES} of {len(classes):,} classes (--json and --report have all):"
+        classes = sorted(classes, key=lambda row: row["f1"])[:_LISTED_CLASSES]
+    yield "  test rows  precision  recall      F1  label"
+    for row in classes:
+        precision = "-" if row["precision"] is None else f"{row['precision']:.1%}"
+        yield f"  {row['rows']:9,}  {precision:>9}  {row['recall']:6.1%}  {row['f1']:6.1%}  {shown(row['label'])}"
+    if any(row["recall"] == 0 for row in classes) and not fitted.params.train.class_weight:
+        yield "Some classes are never found. --class-weight balanced gives rare ones more weight."
