@@ -1,0 +1,1 @@
+"""textlogit beside its peers. `python -m benchmarks FOLDER` runs everything and writes docs/performance.md."""

@@ -1,0 +1,96 @@
+"""The counter and the descent loop beside scikit-learn's, and beside what the machine can do."""
+
+import warnings
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import SGDClassifier
+
+from benchmarks import peers
+from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
+from textlogit.features.csr import padded
+from textlogit.features.featurizer import fit_features
+from textlogit.features.matrix import Matrix
+from textlogit.features.splits import Part, Splits
+from textlogit.model.inputs import as_labels, as_strings
+from textlogit.params import KINDS, Preprocess, Train
+from textlogit.text.tokenizers import tokenize
+from textlogit.training.descent import Run, descend, outputs_for, state_width
+from textlogit.training.grid import train_grid
+from textlogit.training.sweep import Study
+
+_EPOCHS = 5
+
+
+def kernels(tables: list[Table], scratch: Path) -> list[Section]:
+    table = largest(tables)
+    texts, (classes, y) = table.all_texts, as_labels(table.all_labels)
+
+    def featurize(kind: str) -> Matrix:
+        return fit_features(KINDS[kind], tokenize(as_strings(texts), Preprocess()), y, len(classes))[1]
+
+    counting, matrix = timed(lambda: featurize("bigrams"), 5)
+    their_counting, counts = timed(
+        lambda: CountVectorizer(token_pattern=peers.TOKEN, ngram_range=(1, 2)).fit_transform(texts)
+    )
+    weighting, their_weighting = (
+        timed(lambda: featurize("tfidf"), 5)[0],
+        timed(lambda: peers.tfidf_union().fit_transform(texts))[0],
+    )
+    settings = Train(optimizers=("sgd",), losses=("cross_entropy",), epochs=_EPOCHS)
+    splits, study = Splits(len(classes), Part(matrix, y), None, None), Study("bigrams", settings, 0, detailed=False)
+    # One validation row keeps the scoring of runs, which the peer does not do, out of the time.
+    splits = replace(splits, validation=Part(matrix.take(np.arange(1)), y[:1]))
+    sweeping = timed(lambda: train_grid(splits, KINDS["bigrams"], study), 5)[0]
+    same = csr_matrix((matrix.direct.data, matrix.direct.indices, matrix.direct.indptr), copy=True)
+    their_sweeping = timed(lambda: [_sgd(same, y, rate) for rate in settings.learning_rates])[0]
+    method = (
+        f"On all {len(texts):,} rows of `{table.name}`. Counting starts from a Python list and includes tokenizing; it "
+        f"finds {matrix.width:,} n-grams and {len(matrix.direct.data):,} entries, and scikit-learn finds "
+        f"{counts.shape[1]:,} and {counts.nnz:,}. The sweep is {_EPOCHS} epochs of stochastic descent on the log-loss of "
+        "that matrix, at seven constant rates, with no penalty."
+    )
+    ratios = [
+        Ratio("word 1–2-gram counts", "`CountVectorizer`", counting, their_counting, 20),
+        Ratio("word and character TF-IDF", "`TfidfVectorizer`", weighting, their_weighting, 20),
+        Ratio("seven learning rates, same updates", "a loop over `SGDClassifier`", sweeping, their_sweeping, 15),
+    ]
+    return [Section("Counting and sweeping", method, ratios=ratios), _roofline(featurize("relevance"), y, len(classes))]
+
+
+def _sgd(matrix: csr_matrix, y: np.ndarray, rate: float) -> SGDClassifier:
+    model = SGDClassifier("log_loss", penalty=None, learning_rate="constant", eta0=rate, max_iter=_EPOCHS, tol=None)
+    with warnings.catch_warnings(action="ignore"):
+        return model.fit(matrix, y)
+
+
+def _roofline(matrix: Matrix, y: np.ndarray, classes: int) -> Section:
+    """Set the loop's traffic beside the plainest code that moves the same bytes."""
+    run = Run("adagrad", "squared_error", 1, _EPOCHS * len(y), 0.1)  # With this loss, every row makes an update.
+    seconds = timed(lambda: deque(descend(matrix, y, classes, [run], Train(), 0), maxlen=0))[0]
+    spelt = np.diff(matrix.parts.indptr)[matrix.uses.indices].sum()
+    entries = _EPOCHS * (len(matrix.direct.data) + int(spelt) + len(y))
+    width = state_width([run], classes)
+    moved = entries * (8 + 4 * padded(outputs_for(classes)) + 8 * width)
+    state = np.ones((matrix.columns + 1) * width, np.float32)
+    bandwidth = 2 * state.nbytes / timed(lambda: np.negative(state, out=state), 20)[0]
+    rows = [
+        ["", "one thread"],
+        ["time per matrix entry", f"{seconds / entries * 1e9:.2f} ns"],
+        ["bytes moved by the loop", f"{moved / seconds / 1e9:.0f} GB/s"],
+        [
+            f"bytes moved by NumPy, rewriting the {state.nbytes / 1e6:.0f} MB of weights in order",
+            f"{bandwidth / 1e9:.0f} GB/s",
+        ],
+        ["share of that bandwidth", f"{moved / seconds / bandwidth:.0%}"],
+    ]
+    method = (
+        f"One AdaGrad run on the `relevance` matrix of the same table ({duration(seconds)}). For each entry the loop reads "
+        "its column and value, reads the feature's weights, and then reads and writes them and their sums. That is under "
+        "one arithmetic operation per byte, so memory is the limit."
+    )
+    return Section("The descent loop and the machine", method, rows)
