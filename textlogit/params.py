@@ -65,8 +65,8 @@ KINDS = {
     "bag_of_words": Kind("counts"),
     "bigrams": Kind("counts", (1, 2)),
     "tfidf": Kind("tfidf", (1, 2), 0, (2, 5)),
-    "relevance": Kind("relevance", (1, 2), 2, (2, 5)),
-    "embedding": Kind("relevance", (1, 2), 2, (2, 5)),
+    "relevance": Kind("relevance", (1, 2), 2, (3, 5)),
+    "embedding": Kind("relevance", (1, 2), 2, (3, 5)),
 }
 
 

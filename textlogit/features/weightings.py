@@ -119,7 +119,7 @@ class Relevance(TfIdf):
     """TF-IDF with a flatter idf, times a power of how much each column says about the label."""
 
     characters_by_word = text_edges = True
-    IDF_POWER, DIVERGENCE_POWER, DIVERGENCE_FLOOR, SMOOTHING = 0.35, 0.33, 1e-4, 2.0
+    IDF_POWER, DIVERGENCE_POWER, DIVERGENCE_FLOOR, SMOOTHING = 0.4, 0.3, 1e-4, 2.0
     SKIP_WEIGHT, CHARACTER_WEIGHT = 0.65, 0.8
 
     def fit(self, counts: Counts, labels: Labels) -> Arrays:
@@ -137,7 +137,7 @@ class Relevance(TfIdf):
 
 def row_length(classes: int) -> float:
     """Return the rows' typical length that suits AdaGrad at rate 1. More classes need larger steps."""
-    return float(np.sqrt(0.08 * np.log2(classes)))
+    return float(0.36 * np.log2(classes) ** 0.25)
 
 
 WEIGHTINGS = {

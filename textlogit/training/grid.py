@@ -23,7 +23,7 @@ _BYTES_PER_WEIGHT = 12  # The weight, the optimizer's memory and the mean
 
 def rows_to_see(settings: Train, rows: int) -> int:
     """Return the budget that `train.epochs` sets. By `auto`, large tables get fewer passes, as they need fewer."""
-    automatic = min(max(round(12 * (20_000 / rows) ** 0.5), 2), 12)
+    automatic = min(max(round(8 * (20_000 / rows) ** 0.4), 2), 8)
     return rows * (automatic if settings.epochs == "auto" else settings.epochs)
 
 
