@@ -11,6 +11,7 @@ from numpy import ndarray
 from textlogit import limits
 from textlogit.checks import check_params
 from textlogit.errors import InputError
+from textlogit.model.explain import Explanation
 from textlogit.model.fitting import fit, small_grid
 from textlogit.model.inputs import as_labels, as_strings
 from textlogit.model.model import Model
@@ -80,6 +81,12 @@ class TextClassifier:
         """Return the accuracy."""
         classes, labels = as_labels(y)
         return float(np.average(self.predict(X) == classes[labels], weights=sample_weight))
+
+    def explain(self, text: str, label: Any = None) -> Explanation:
+        return self._model().explain(text, label)
+
+    def strongest_words(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
+        return self._model().strongest_words(n)
 
     def save(self, path: str | Path) -> None:
         self._model().save(path)

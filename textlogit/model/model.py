@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy import ndarray
@@ -21,6 +21,9 @@ from textlogit.text.tokens import Tokens
 from textlogit.threads import thread_map
 from textlogit.training.calibration import probabilities
 from textlogit.training.metrics import predictions
+
+if TYPE_CHECKING:
+    from textlogit.model.explain import Explanation
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,6 +52,18 @@ class Model:
     def decision_function(self, texts: Any) -> ndarray:
         """Return texts × classes scores or, with two classes, one score per text that is positive for the second."""
         return self._map(texts, lambda scores: scores[:, 0] if scores.shape[1] == 1 else scores)
+
+    def explain(self, text: str, label: Any = None) -> "Explanation":
+        """Return each word's share of the score of the predicted label, or of `label`."""
+        from textlogit.model.explain import explain
+
+        return explain(self, text, label)
+
+    def strongest_words(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
+        """Return for each label up to `n` words that speak for it, with their strengths, the strongest first."""
+        from textlogit.model.explain import strongest_words
+
+        return strongest_words(self, n)
 
     def save(self, path: str | Path) -> None:
         from textlogit.model.storage import save

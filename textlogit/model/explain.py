@@ -1,0 +1,193 @@
+"""Why a model decided as it did: each word's share of a score, and each class's strongest words."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.errors import InputError
+from textlogit.features.counter import Patterns, characters_of, count
+from textlogit.features.csr import Csr
+from textlogit.features.embedding import sentence_vectors
+from textlogit.features.featurizer import count_features, patterns_of
+from textlogit.features.weightings import WEIGHTINGS
+from textlogit.model.inputs import as_strings
+from textlogit.model.model import Model
+from textlogit.tables.names import listed
+from textlogit.text.ragged import lengths_of
+from textlogit.text.tokenizers import tokenize
+from textlogit.text.tokens import Tokens
+from textlogit.training.calibration import probabilities
+from textlogit.training.metrics import predictions
+
+_BAR = 20
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The words' shares, the bias and the encoder's share add up to the score, to float32 rounding."""
+
+    label: Any  # The class that is explained
+    probability: float
+    predicted: Any
+    words: list[tuple[str, float]]  # As the model reads them, in the text's order
+    bias: float
+    encoder: float | None
+    score: float
+
+    def __str__(self) -> str:
+        heading = f"{printable(self.label)}, with probability {self.probability:.1%}"
+        if self.label != self.predicted:
+            heading += f" (the prediction is {printable(self.predicted)})"
+        terms = [*self.words, ("(bias)", self.bias), *([] if self.encoder is None else [("(encoder)", self.encoder)])]
+        largest = max(abs(share) for _, share in terms) or 1.0
+        lines = [heading]
+        for word, share in terms:
+            bar = ("+" if share > 0 else "-") * round(_BAR * abs(share) / largest)
+            lines.append(f"{share:+9.3f}  {bar:{_BAR}}  {printable(word)}")
+        return "\n".join([*lines, f"{self.score:+9.3f}  {'':{_BAR}}  = score"])
+
+
+def printable(value: Any) -> str:
+    """Spell out the characters that would steer a terminal or turn the direction of writing."""
+    return "".join(c if c.isprintable() or c in "\u200c\u200d" else ascii(c)[1:-1] for c in str(value))
+
+
+def explain(model: Model, text: str, label: Any = None) -> Explanation:
+    if not isinstance(text, str):
+        raise InputError(f"explain takes one string, not {type(text).__name__}; call it once for each text")
+    classes, texts = model.classes_.tolist(), as_strings([text])
+    if label is not None and label not in classes:
+        raise InputError(f"the model has no label {listed([label])}; choose from {listed(classes)}")
+    tokens = tokenize(texts, model.preprocess)
+    vectors = sentence_vectors(model.encoder, texts) if model.encoder else None
+    scores = model.scores(tokens, vectors)
+    predicted = int(predictions(scores)[0])
+    at = predicted if label is None else classes.index(label)
+    direction, bias_row = towards(model, at), len(model.weights) - Model.SPARE_ROWS - 1
+    encoder = None
+    if vectors is not None:
+        encoder = float(vectors[0] @ (model.weights[bias_row - vectors.shape[1] : bias_row] @ direction))
+    return Explanation(
+        label=classes[at],
+        probability=float(probabilities(scores, model.temperature)[0, at]),
+        predicted=classes[predicted],
+        words=list(zip(tokens.to_lists()[0], word_shares(model, tokens, direction).tolist(), strict=True)),
+        bias=float(model.weights[bias_row] @ direction),
+        encoder=encoder,
+        score=float(scores[0] @ direction),
+    )
+
+
+def towards(model: Model, at: int) -> ndarray:
+    """Return the factors that turn a row's outputs into one class's score. Two classes share one output."""
+    outputs = model.weights.shape[1]
+    return np.array([2.0 * at - 1]) if outputs == 1 else np.eye(1, outputs, at)[0]
+
+
+def word_shares(model: Model, tokens: Tokens, direction: ndarray) -> ndarray:
+    """Return each token's share of one text's outputs @ direction.
+
+    A column's value × weight is divided equally among the places where its n-gram stands, and there among its words.
+    """
+    featurizer, shares = model.featurizer, np.zeros(len(tokens.ids))
+    weighting, (words, characters) = WEIGHTINGS[featurizer.kind.weighting], patterns_of(featurizer.kind)
+    if not len(shares):
+        return shares
+    counts = count_features(featurizer.kind, tokens, featurizer.vocabulary)
+    # Class counts are a linear map of plain counts, so they amount to one more factor in each n-gram's weight.
+    table = featurizer.arrays.get("class_counts")
+    matrix = counts.matrix() if table is not None else weighting.apply(counts, featurizer.arrays)
+
+    def terms(values: Csr) -> ndarray:
+        if table is None:
+            return values.data * (model.weights[values.indices] @ direction)
+        return values.data * (table[values.indices] @ (model.weights[: table.shape[1]] @ direction))
+
+    if words:
+        found = list(_places(model, tokens, words))
+        per_place = _divided(matrix.direct.indices, terms(matrix.direct), np.concatenate([c for c, _ in found]))
+        for columns, places in found:
+            is_word = (places >= 0) & (places < len(shares))
+            each = per_place(columns) / is_word.sum(axis=1)
+            np.add.at(shares, places[is_word], np.broadcast_to(each[:, None], places.shape)[is_word])
+    if characters:
+        repeats = np.bincount(tokens.ids)
+        if weighting.characters_by_word:
+            per_word = matrix.parts.row_sums(terms(matrix.parts))
+            per_word[matrix.uses.indices] *= matrix.uses.data / repeats[matrix.uses.indices]
+        else:
+            spelled = count(characters_of(tokens.words), characters, featurizer.vocabulary)
+            times = spelled.data * np.repeat(repeats, lengths_of(spelled.indptr))
+            per_place = _divided(matrix.parts.indices, terms(matrix.parts), spelled.indices, times)
+            per_word = spelled.row_sums(spelled.data * per_place(spelled.indices))
+        shares += per_word[tokens.ids]
+    return shares
+
+
+def _places(model: Model, tokens: Tokens, patterns: Patterns) -> Iterator[tuple[ndarray, ndarray]]:
+    """Yield, for each shape of n-gram, the columns of those that the model knows and their tokens' places.
+
+    The model holds only keys, so each window of the text goes to the counter as a row of its own.
+    The start mark's place is -1, and the end mark's is one past the last token.
+    """
+    for shortest, longest, reach, block, edge in patterns.array.tolist():
+        marks = 1 if edge else 0
+        keys, ids = np.append(tokens.keys, np.uint64(edge)), np.pad(tokens.ids, marks, constant_values=len(tokens.keys))
+        shapes = [(list(range(n)), list(range(n)), Patterns((n, n, 0, block, 0))) for n in range(shortest, longest + 1)]
+        # A skipping pair's column does not depend on its distance, so any one token may stand between the two.
+        shapes += [([0, far], [0, 0, far], Patterns((1, 0, 2, block, 0))) for far in range(2, reach + 1)]
+        for members, window, pattern in shapes:
+            starts = np.arange(len(ids) - window[-1])[:, None]
+            rows = keys, ids[starts + window].ravel(), np.arange(len(starts) + 1) * len(window)
+            counted = count(rows, pattern, model.featurizer.vocabulary)
+            places = starts[lengths_of(counted.indptr) > 0] + members - marks
+            # A short text's two marks are a pair of their own, for which its first and last words stand in.
+            marks_only = ((places < 0) | (places >= len(tokens.ids))).all(axis=1)
+            places[marks_only] = places[marks_only].clip(0, len(tokens.ids) - 1)
+            yield counted.indices, places
+
+
+def _divided(
+    columns: ndarray, terms: ndarray, found: ndarray, times: ndarray | None = None
+) -> Callable[[ndarray], ndarray]:
+    """Return a look-up from columns to their terms, each divided by how many times its column was found."""
+    order = np.argsort(columns)
+    columns = columns[order]
+    each = terms[order] / np.bincount(np.searchsorted(columns, found), times, len(columns))
+    return lambda wanted: each[np.searchsorted(columns, wanted)]
+
+
+def strongest_words(model: Model, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
+    """List each common word under the class that it favours, by its score alone times a factor for being common.
+
+    Without the factor, words that stood in two or three rows of one class by chance crowd out the telling ones.
+    """
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"cannot list {n!r} words for each class; give a whole number from 1 up")
+    words, scores = model.words.to_list(), _scores_alone(model)
+    favoured = scores.argmax(axis=1)
+    commonness = np.sqrt(np.log2(2 * len(words) / np.arange(1, len(words) + 1)))  # The commonest word is first.
+    strengths = (scores.max(axis=1) - scores.mean(axis=1)) * commonness
+    strongest: list[list[tuple[str, float]]] = [[] for _ in model.classes_]
+    for at in np.argsort(-strengths, kind="stable"):
+        if strengths[at] > 0 and len(chosen := strongest[favoured[at]]) < n:
+            chosen.append((words[at], float(strengths[at])))
+    return dict(zip(model.classes_.tolist(), strongest, strict=True))
+
+
+def _scores_alone(model: Model) -> ndarray:
+    """Return words × classes scores of the model's common words, without the bias or pairs with the text's marks."""
+    featurizer, kind = model.featurizer, model.featurizer.kind
+    bias = model.weights[-Model.SPARE_ROWS - 1]
+    if not len(model.words):
+        return np.zeros((0, len(model.classes_)))
+    if not len(featurizer.vocabulary):  # Only an encoder can tell.
+        scores = model.decision_function(model.words).reshape(len(model.words), -1) - bias
+    else:
+        alone = replace(featurizer, kind=replace(kind, ngram_range=kind.ngram_range and (1, 1), skip=0))
+        matrix = alone.transform(Tokens.scan(model.words))
+        scores = matrix.scores(model.weights, len(bias)) - model.weights[matrix.columns]
+    return np.hstack([-scores, scores]) if len(bias) == 1 else scores
