@@ -1,0 +1,1 @@
+"""Whether a score can be trusted: shortcuts, leaks, wrong labels and noise."""

@@ -1,0 +1,58 @@
+"""Test scores with their intervals."""
+
+from dataclasses import replace
+
+from numpy import ndarray
+
+from textlogit.audit.results import Noise, Score
+from textlogit.model.evaluation import Evaluation
+from textlogit.model.finalize import final_rows, score_rows, train_model
+from textlogit.model.fitting import Fit
+from textlogit.text.dataset import Dataset
+from textlogit.text.split import TEST, VALIDATION
+from textlogit.training.metrics import accuracy, clearly_better, interval, predictions
+
+
+def score_of(dataset: Dataset, rows: ndarray, predicted: ndarray) -> Score | None:
+    if not len(rows):
+        return None
+    value, influence = accuracy(dataset.y[rows], predicted)
+    return Score(value, *interval(value, influence, dataset.groups_of(rows)), len(rows))
+
+
+def refit_score(fit: Fit, changed: Dataset) -> Score | None:
+    """Train the winner's settings on a dataset with other tokens or another split, and score its test rows."""
+    if not len(rows := changed.rows(TEST)):
+        return None
+    winner = fit.results[fit.winner]
+    # Sentence vectors are made from whole texts, so they would bring removed tokens back.
+    run = winner.run if changed.encoded else replace(winner.run, encoder_weight=0.0)
+    model = train_model(
+        changed, final_rows(changed, fit.params), fit.params.features.kinds[winner.features], run, fit.params
+    )
+    return score_of(changed, rows, predictions(score_rows(model, changed, rows)))
+
+
+def measure_noise(fit: Fit, evaluation: Evaluation | None) -> Noise:
+    def score(name: str) -> Score | None:
+        if evaluation is None:
+            return None
+        value = evaluation.baseline if name == "baseline" else evaluation.scores[name]
+        return Score(value, *evaluation.intervals[name], len(evaluation.rows))
+
+    by_group = fit.dataset.groups is not None
+    return Noise(score("accuracy"), score("macro_f1"), score("baseline"), by_group, len(fit.results), _tied_runs(fit))
+
+
+def _tied_runs(fit: Fit) -> tuple[int, ...] | None:
+    if (winner := fit.results[fit.winner].validation_predictions) is None:
+        return None
+    rows = fit.dataset.rows(VALIDATION)
+    y, groups = fit.dataset.y[rows], fit.dataset.groups_of(rows)
+    return tuple(
+        at
+        for at, result in enumerate(fit.results)
+        if at != fit.winner
+        and result.validation_predictions is not None
+        and not clearly_better(fit.params.model.metric, y, winner, result.validation_predictions, groups)
+    )
