@@ -31,6 +31,13 @@ def run(arguments: Namespace) -> None:
     for line in _scores(fitted, evaluation) if evaluation else ["There are no test rows, so there is no test score."]:
         say(line)
     say(f"Saved the model as {arguments.output}.")
+    if arguments.report:
+        from textlogit.audit.audit import audit
+        from textlogit.report.page import write_report
+
+        audited = audit(fitted, evaluation, table.rows, table.others)
+        write_report(arguments.report, fitted, evaluation, audited, table.rows, arguments.table)
+        say(f"Wrote the report to {arguments.report}.")
     if arguments.json:
         summary = summarize(dataset, table.read, fitted.results[fitted.winner], evaluation)
         print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes)})

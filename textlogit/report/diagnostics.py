@@ -1,0 +1,54 @@
+"""The report's own two figures: calibration and the learning curve."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+
+from textlogit.model.evaluation import Evaluation
+from textlogit.model.learning_curve import LearningCurve
+from textlogit.report.style import COLOURS, GREY, add_panel, canvas, house_style
+from textlogit.training.calibration import calibration_bins
+
+METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+_ROWS_PER_BIN = 20
+
+
+def calibration_figure(evaluation: Evaluation) -> Figure:
+    bins = min(max(len(evaluation.y) // _ROWS_PER_BIN, 1), 10)
+    sizes, confidences, accuracies = calibration_bins(evaluation.probabilities, evaluation.y, bins)
+    low = max(min(confidences.min(), accuracies.min()) - 0.08, -0.02)
+    with house_style():
+        figure, axes = _single_panel("Calibration", f"Each point is about {sizes.mean():,.0f} test rows.")
+        axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="as sure as it is right")
+        axes.plot(confidences, accuracies, color=COLOURS[0], marker="o")
+        axes.set(xlim=(low, 1.02), ylim=(low, 1.02), xlabel="the model's confidence", ylabel="share that is right")
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.legend(loc="lower right")
+    return figure
+
+
+def learning_figure(curve: LearningCurve) -> Figure:
+    with house_style():
+        figure, axes = _single_panel("Learning curve", "The band is the 95% interval.")
+        lows, highs = zip(*curve.intervals, strict=True)
+        axes.fill_between(curve.sizes, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0)
+        axes.plot(curve.sizes, curve.scores, color=COLOURS[0], marker="o")
+        for size, score in zip(curve.sizes, curve.scores, strict=True):
+            axes.annotate(f"{score:.1%}", (size, score), (0, 8), textcoords="offset points", ha="center", size=9)
+        ylabel = f"{curve.scored_on} {METRIC_NAMES[curve.metric]}"
+        axes.set(xscale="log", xlabel="training rows", ylabel=ylabel, xmargin=0.1, ymargin=0.1)
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_xticks(curve.sizes, [f"{size:,}" for size in curve.sizes], size=9)
+        axes.set_ylim(max(axes.get_ylim()[0], -0.02), min(axes.get_ylim()[1], 1.03))
+    return figure
+
+
+def _single_panel(title: str, subtitle: str) -> tuple[Figure, Axes]:
+    """Return a figure narrow enough for a phone."""
+    figure = canvas(title, subtitle, 4.5, 3.5)
+    axes = add_panel(figure, 0.75, 0.55, 3.5, 2.85)
+    axes.grid(axis="y")
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure, axes
