@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from math import log10
 from typing import TYPE_CHECKING, Any
 
 from textlogit.training.sweep import Point, Result
@@ -33,6 +34,27 @@ def grid_records(results: Sequence[Result]) -> list[Record]:
 def curve_records(results: Sequence[Result]) -> list[Record]:
     """Return a row for each checkpoint of each run."""
     return [{"run": number, **vars(point)} for number, result in enumerate(results) for point in result.curve]
+
+
+def progress_records(result: Result) -> list[Record]:
+    """Return one run's curve by rows seen, which compare across batch sizes."""
+    size = result.run.batch_size
+    return [{"rows_seen": p.updates * size, "train_loss": p.train_loss, "accuracy": _accuracy(p)} for p in result.curve]
+
+
+def rate_records(results: Sequence[Result]) -> list[Record]:
+    """Return the best accuracy at each learning rate where some run did not diverge."""
+    best: dict[float, float] = {}
+    for result in results:
+        if not result.diverged:
+            best[result.run.learning_rate] = max(best.get(result.run.learning_rate, 0), _accuracy(result))
+    return [{"learning_rate": rate, "log10_rate": log10(rate), "accuracy": best[rate]} for rate in sorted(best)]
+
+
+def _accuracy(scored: Result | Point) -> float:
+    """On the validation rows, or else the training rows."""
+    assert scored.train_accuracy is not None
+    return scored.train_accuracy if scored.validation_accuracy is None else scored.validation_accuracy
 
 
 def grid_frame(results: Sequence[Result]) -> "pd.DataFrame":

@@ -1,0 +1,21 @@
+"""Fetch the corpus that `data.source` describes, or read the user's table."""
+
+from stages.source import labelled, write_source
+from textlogit.config import read_params
+from textlogit.process import run_main
+from textlogit.tables.corpora import is_description, load_corpus
+from textlogit.tables.read import read_table
+
+
+def main() -> None:
+    data = read_params().data
+    if is_description(data.source):
+        table = load_corpus(data.source)
+    else:
+        table = read_table(data.source, data.encoding, (data.text, data.label, data.split, data.group), labelled=True)
+    labelled(table, data)  # A missing column stops the run here.
+    write_source(table)
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,24 @@
+"""Clean, tokenize and split the table's usable rows."""
+
+import numpy as np
+
+from stages.dataset import write_dataset
+from stages.source import read_source
+from textlogit.config import read_params
+from textlogit.process import run_main
+from textlogit.text.dataset import prepare
+from textlogit.text.strings import Strings
+
+
+def main() -> None:
+    params = read_params()
+    table = read_source(params.data)
+    print(f"Read {table.read:,} rows with {len(table.classes):,} labels.", *table.notes, sep="\n")
+    classes = np.array(table.classes, object)
+    dataset = prepare(Strings.from_arrow(table.texts), table.y, classes, params, table.split, table.groups)
+    print("Using {:,} train, {:,} validation and {:,} test rows.".format(*np.bincount(dataset.split, minlength=3)))
+    write_dataset(dataset, table.rows, table.read)
+
+
+if __name__ == "__main__":
+    run_main(main)

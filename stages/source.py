@@ -1,0 +1,28 @@
+"""data/pipeline/table.parquet: the table as it was read, with every column, and every cell as text."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from textlogit.files import replacing
+from textlogit.params import Data
+from textlogit.tables.corpora import is_description
+from textlogit.tables.labelled import Labelled, from_table
+
+_PATH = "data/pipeline/table.parquet"
+
+
+def write_source(table: pa.Table) -> None:
+    with replacing(_PATH) as partial:
+        pq.write_table(table, partial, compression="zstd")
+
+
+def read_source(data: Data) -> Labelled:
+    """Return the usable rows among the first `data.first_rows`."""
+    with pq.ParquetFile(_PATH) as file:
+        return labelled(file.read().slice(0, data.first_rows), data)
+
+
+def labelled(table: pa.Table, data: Data) -> Labelled:
+    own_group = "sentence" if is_description(data.source) and "sentence" in table.column_names else None
+    group = data.group or own_group
+    return from_table(table, data.source, text=data.text, label=data.label, split=data.split, group=group)

@@ -1,0 +1,19 @@
+"""Train and score the whole grid on one feature kind."""
+
+from stages.arrays import read_features, stage_kind
+from stages.runs import write_results
+from textlogit.config import read_params
+from textlogit.process import run_main
+from textlogit.training.grid import train_grid
+from textlogit.training.sweep import Study
+
+
+def main() -> None:
+    name, params = stage_kind(), read_params()
+    results = train_grid(read_features(name), params.features.kinds[name], Study(name, params.train, params.seed))
+    print(f"Trained {len(results):,} runs, of which {sum(result.diverged for result in results):,} diverged.")
+    write_results(name, results)
+
+
+if __name__ == "__main__":
+    run_main(main)
