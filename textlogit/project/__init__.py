@@ -1,0 +1,1 @@
+"""Making a project, and running its presets."""
