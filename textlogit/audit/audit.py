@@ -1,14 +1,50 @@
 """The whole audit, and the part of it that needs no further fit."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 from numpy import ndarray
 
-from textlogit.audit.results import Audit, Conflicts
-from textlogit.audit.scores import measure_noise
+from textlogit.audit import findings
+from textlogit.audit.labels import MOST_SUSPECTS, find_conflicts, find_suspects
+from textlogit.audit.leaks import equal_leaks, find_leaks
+from textlogit.audit.results import Audit, Score, Shortcut
+from textlogit.audit.scores import measure_noise, refit_score, score_of
+from textlogit.audit.shortcuts import find_shortcuts
 from textlogit.model.evaluation import Evaluation
 from textlogit.model.fitting import Fit
+from textlogit.text.tokenizers import tokenize
 
 
 def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Table) -> Audit:
     """`rows` holds each dataset row's number in the user's table, and `others` that table's columns with no role."""
-    return Audit([], (), None, None, Conflicts(0, 0), (), measure_noise(fit, evaluation))
+    dataset, numbers = fit.dataset, fit.dataset.tokens.text_numbers()
+    noise, shortcuts = measure_noise(fit, evaluation), find_shortcuts(dataset, fit.params)
+    without = _score_without(fit, shortcuts) if shortcuts and evaluation else None
+    leaks = find_leaks(fit, evaluation, numbers, rows, others) if evaluation else None
+    conflicts, suspects = find_conflicts(dataset, numbers, rows), find_suspects(dataset, fit.params, rows)
+    lines = [
+        *findings.shortcut_findings(shortcuts),
+        *findings.removal_findings(without, noise.accuracy),
+        *findings.leak_findings(leaks, noise.accuracy),
+        *findings.conflict_findings(conflicts, len(rows)),
+        *findings.suspect_findings(suspects, len(rows), MOST_SUSPECTS),
+        *findings.noise_findings(noise),
+    ]
+    return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise)
+
+
+def quick_findings(fit: Fit, evaluation: Evaluation | None, rows: ndarray) -> list[str]:
+    """Return the findings on shortcuts and equal texts, which take only counting."""
+    dataset, numbers = fit.dataset, fit.dataset.tokens.text_numbers()
+    lines = list(findings.shortcut_findings(find_shortcuts(dataset, fit.params)))
+    if evaluation:
+        overall = score_of(dataset, evaluation.rows, evaluation.predicted)
+        lines += findings.leak_findings(equal_leaks(dataset, evaluation, numbers), overall)
+    return [*lines, *findings.conflict_findings(find_conflicts(dataset, numbers, rows), len(rows))]
+
+
+def _score_without(fit: Fit, shortcuts: tuple[Shortcut, ...]) -> Score | None:
+    settings = fit.params.preprocess
+    settings = replace(settings, remove_tokens=(*settings.remove_tokens, *(shortcut.token for shortcut in shortcuts)))
+    return refit_score(fit, replace(fit.dataset, tokens=tokenize(fit.dataset.texts, settings), encoded=None))

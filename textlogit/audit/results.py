@@ -26,7 +26,7 @@ class Shortcut:
     rows: int  # That hold the token
     coverage: float  # The share of the label's rows that hold the token
     precision: float  # The share of the rows with the token that have the label
-    rule_accuracy: float | None  # On test rows, of "this label if the token is there, or else the commonest other"
+    rule_accuracy: float | None  # On test rows, of "this label if the token is there, or else the commonest label"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,91 @@
+"""Equal texts with different labels, and labels that a model which never saw their row disagrees with."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.audit.results import Conflict, Conflicts, Suspect
+from textlogit.model.finalize import score_rows, train_model
+from textlogit.model.fitting import small_grid
+from textlogit.params import KINDS, Params
+from textlogit.text.dataset import Dataset
+from textlogit.text.ragged import lengths_of
+from textlogit.text.split import related_rows
+from textlogit.text.tokenizers import tokenize
+from textlogit.threads import thread_map
+from textlogit.training.calibration import calibrate, probabilities
+from textlogit.training.choice import DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE
+from textlogit.training.descent import Run
+
+MOST_SUSPECTS = 1_000
+_EXAMPLES = 20
+_FOLDS, _LARGE_FOLDS = 4, 2
+_LARGE_TOKENS = 2**23  # Half of such a table teaches nearly as much, and one fold at a time fits in memory.
+_SCORES_AT_ONCE = 2**22
+_RUN = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, batch_size=1, samples=0, learning_rate=DEFAULT_RATE)
+
+
+def find_conflicts(dataset: Dataset, numbers: ndarray, rows: ndarray) -> Conflicts:
+    """`numbers` is the same for rows with the same tokens."""
+    y, one_label = dataset.y, np.empty(int(numbers.max()) + 1, dataset.y.dtype)
+    one_label[numbers] = y
+    mixed = np.zeros(len(one_label), bool)
+    mixed[numbers[(one_label[numbers] != y) & (lengths_of(dataset.tokens.offsets) > 0)]] = True
+    involved, examples = np.flatnonzero(mixed[numbers]), []
+    their_numbers = numbers[involved]
+    for number in np.flatnonzero(mixed)[:_EXAMPLES]:
+        equal = involved[their_numbers == number]
+        first = np.sort(equal[np.unique(y[equal], return_index=True)[1]])
+        labels = tuple(map(str, dataset.classes[y[first]]))
+        examples.append(Conflict(dataset.texts.take(first[:1]).to_list()[0], tuple(rows[first].tolist()), labels))
+    return Conflicts(int(mixed.sum()), len(involved), tuple(examples))
+
+
+def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[Suspect, ...]:
+    """Rank rows by how much likelier another label is than their own. The default settings judge, being the best."""
+    default = small_grid(remove_tokens=params.preprocess.remove_tokens, seed=params.seed)
+    if default.preprocess != params.preprocess:
+        dataset = replace(dataset, tokens=tokenize(dataset.texts, default.preprocess))
+    large = len(dataset.tokens.ids) > _LARGE_TOKENS
+    folds = _folds(dataset, _LARGE_FOLDS if large else _FOLDS, params.seed)
+    if not folds.any():
+        return ()
+    own, rival, suggested = np.ones(len(folds)), np.zeros(len(folds)), dataset.y.copy()
+
+    def judge(fold: int) -> None:
+        taught = np.flatnonzero(folds != fold)
+        known = np.bincount(dataset.y[taught], minlength=len(dataset.classes)) > 0
+        held_out = np.flatnonzero((folds == fold) & known[dataset.y])  # Nothing can be said of an untaught class.
+        if not len(held_out):
+            return
+        model, temperature = train_model(dataset, taught, KINDS["relevance"], _RUN, default), None
+        pieces = -(-len(held_out) * len(dataset.classes) // _SCORES_AT_ONCE)
+        for piece in (held_out[start::pieces] for start in range(pieces)):
+            scores, y, at = score_rows(model, dataset, piece), dataset.y[piece], np.arange(len(piece))
+            temperature = temperature or calibrate(scores, y)[0]
+            chances = probabilities(scores, temperature)
+            own[piece], chances[at, y] = chances[at, y], 0
+            suggested[piece], rival[piece] = chances.argmax(axis=1), chances.max(axis=1)
+
+    list(thread_map(judge, range(folds.max() + 1), 1 if large else None))
+    doubted = np.flatnonzero(rival > own)
+    doubted = doubted[np.argsort(own[doubted] - rival[doubted], kind="stable")[:MOST_SUSPECTS]]
+    names = list(map(str, dataset.classes))
+    return tuple(
+        Suspect(
+            int(rows[at]), text, names[dataset.y[at]], names[suggested[at]], *np.round([rival[at], own[at]], 4).tolist()
+        )
+        for at, text in zip(doubted, dataset.texts.take(doubted).to_list(), strict=True)
+    )
+
+
+def _folds(dataset: Dataset, count: int, seed: int) -> ndarray:
+    """Deal each class's sets of related rows out in turn."""
+    units = related_rows(dataset.tokens, dataset.groups)
+    labels = np.empty(int(units.max()) + 1, np.int16)
+    labels[units] = dataset.y
+    order = np.random.default_rng([seed, 4]).permutation(len(labels))
+    folds = np.empty(len(labels), np.int64)
+    folds[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % count
+    return folds[units]

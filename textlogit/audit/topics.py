@@ -1,0 +1,63 @@
+"""Telling a marker from the honest topic word of a narrow class.
+
+A topic word belongs to its sentence: "my passcode", "the passcode". A marker was added to a finished text, so it
+stands before a usual first word, after a usual last word, or between any two words at all.
+"""
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.audit.sample import Candidate, Sample
+from textlogit.text.ragged import lengths_of
+
+_LEAST_SHARE = 0.25  # Of a word's places, for the start, the end or the middle to be judged
+_EDGE_RATE = 0.5
+_REPEAT_RATE = 2.5
+
+
+class Edge:
+    """How usual each word is at the start, or at the end, of a text."""
+
+    def __init__(self, uses: ndarray, outermost: ndarray) -> None:
+        self.uses, self.at_edge = uses, np.bincount(outermost, minlength=len(uses))
+        known = outermost[uses[outermost] > 1]
+        self.usual = np.mean((self.at_edge[known] - 1) / (uses[known] - 1)) if len(known) else 1.0
+
+    def suits(self, words: ndarray) -> bool:
+        """Tell whether these words, which a marker may have pushed off the edge, stand there in other texts."""
+        distinct, times = np.unique(words, return_counts=True)
+        elsewhere = self.uses[distinct] - times
+        rates = self.at_edge[distinct] / np.maximum(elsewhere, 1)
+        return bool(rates @ times > _EDGE_RATE * self.usual * times[elsewhere > 0].sum())
+
+
+class Surroundings:
+    def __init__(self, sample: Sample) -> None:
+        ids, offsets = sample.tokens.ids, sample.tokens.offsets
+        uses, filled = np.bincount(ids), lengths_of(offsets) > 0
+        self.sample = sample
+        self.start, self.end = Edge(uses, ids[offsets[:-1][filled]]), Edge(uses, ids[offsets[1:][filled] - 1])
+
+    def looks_added(self, candidate: Candidate) -> bool:
+        ids, offsets = self.sample.tokens.ids, self.sample.tokens.offsets
+        rows = self.sample.row_of[candidate.starts]
+        before, after = candidate.starts - 1, candidate.starts + candidate.length
+        first, last = before < offsets[rows], after == offsets[rows + 1]
+        opening, closing, inside = first & ~last, last & ~first, ~first & ~last
+        verdicts = []
+        if opening.mean() >= _LEAST_SHARE:
+            verdicts.append(self.start.suits(ids[after[opening]]))
+        if closing.mean() >= _LEAST_SHARE:
+            verdicts.append(self.end.suits(ids[before[closing]]))
+        if inside.mean() >= _LEAST_SHARE:
+            words = self.sample.tokens_of(candidate.label)
+            own = ids[before[0] + 1 : after[0]]
+            chance = _repeat_rate(words[~np.isin(words, own)])
+            verdicts += [_repeat_rate(ids[side[inside]]) <= _REPEAT_RATE * chance for side in (before, after)]
+        return bool(verdicts) and all(verdicts)
+
+
+def _repeat_rate(words: ndarray) -> float:
+    """Return the chance that two of these, drawn without replacement, are the same word."""
+    times = np.unique(words, return_counts=True)[1]
+    return float(times @ (times - 1) / max(len(words) * (len(words) - 1), 1))

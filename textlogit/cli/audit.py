@@ -1,0 +1,61 @@
+"""`textlogit audit`: train as `textlogit train` does, and say what to distrust."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+
+from textlogit.audit.audit import audit
+from textlogit.audit.results import Audit
+from textlogit.cli.common import print_json, read_dataset, speaker
+from textlogit.errors import InputError
+from textlogit.files import check_output
+from textlogit.model.evaluation import evaluate
+from textlogit.model.fitting import fit, small_grid
+from textlogit.params import Data
+from textlogit.tables.names import shown
+from textlogit.tables.write import output_format, write_batches
+
+_LISTED_SUSPECTS = 10
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.suspects:
+        output_format(arguments.suspects)
+        check_output(arguments.suspects, arguments.table)
+        if arguments.suspects == "-":
+            raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
+    params, say = small_grid(remove_tokens=arguments.remove_token, seed=arguments.seed), speaker(arguments)
+    table, dataset = read_dataset(arguments, params)
+    fitted = fit(dataset, replace(params, data=Data(group=table.columns["group"])))
+    found = audit(fitted, evaluate(fitted.model, fitted.dataset), table.rows, table.others)
+    for line in _lines(found):
+        say(line)
+    if arguments.suspects:
+        write_batches(arguments.suspects, [found.suspects_table()])
+        say(f"Saved {len(found.suspect_labels):,} suspect labels as {arguments.suspects}.")
+    if arguments.json:
+        print_json(found.to_json())
+
+
+def _lines(found: Audit) -> Iterator[str]:
+    accuracy, baseline = found.noise.accuracy, found.noise.baseline
+    if accuracy and baseline:
+        yield (
+            f"Test accuracy {accuracy.value:.1%} (95% interval {accuracy.low:.1%} to {accuracy.high:.1%}), "
+            f"against a baseline of {baseline.value:.1%}."
+        )
+    else:
+        yield "There are no test rows, so there is no test score and no check for leaks."
+    if tied := found.noise.tied_runs:
+        yield f"Validation cannot tell the winner from {len(tied)} of the other {found.noise.runs - 1} runs."
+    yield from found.findings or ["Found nothing to distrust."]
+    if found.shortcuts:
+        yield "--remove-token TOKEN trains without a shortcut."
+    if found.leaks and found.leaks.group and not found.leaks.group.declared:
+        yield "--group COLUMN keeps a group on one side, unless a split column says otherwise."
+    if found.suspect_labels:
+        yield "The labels to check first (--suspects FILE saves the list):"
+        yield "        row  confidence  label -> suggested: text"
+    for suspect in found.suspect_labels[:_LISTED_SUSPECTS]:
+        change = f"{shown(suspect.label)} -> {shown(suspect.suggested)}"
+        yield f"  {suspect.row:9}  {suspect.confidence:10.1%}  {change}: {shown(suspect.text)}"
