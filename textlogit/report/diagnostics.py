@@ -23,7 +23,8 @@ def calibration_figure(evaluation: Evaluation) -> Figure:
         axes.plot(confidences, accuracies, color=COLOURS[0], marker="o")
         axes.set(xlim=(low, 1.02), ylim=(low, 1.02), xlabel="the model's confidence", ylabel="share that is right")
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.legend(loc="lower right")
     return figure
 
@@ -34,10 +35,10 @@ def learning_figure(curve: LearningCurve) -> Figure:
         lows, highs = zip(*curve.intervals, strict=True)
         axes.fill_between(curve.sizes, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0)
         axes.plot(curve.sizes, curve.scores, color=COLOURS[0], marker="o")
-        for size, score in zip(curve.sizes, curve.scores, strict=True):
-            axes.annotate(f"{score:.1%}", (size, score), (0, 8), textcoords="offset points", ha="center", size=9)
+        for size, score, high in zip(curve.sizes, curve.scores, highs, strict=True):
+            axes.annotate(f"{score:.1%}", (size, high), (-3, 5), textcoords="offset points", ha="center", size=9)
         ylabel = f"{curve.scored_on} {METRIC_NAMES[curve.metric]}"
-        axes.set(xscale="log", xlabel="training rows", ylabel=ylabel, xmargin=0.1, ymargin=0.1)
+        axes.set(xscale="log", xlabel="training rows", ylabel=ylabel, xmargin=0.13, ymargin=0.1)
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xticks(curve.sizes, [f"{size:,}" for size in curve.sizes], size=9)
         axes.set_ylim(max(axes.get_ylim()[0], -0.02), min(axes.get_ylim()[1], 1.03))
@@ -47,7 +48,7 @@ def learning_figure(curve: LearningCurve) -> Figure:
 def _single_panel(title: str, subtitle: str) -> tuple[Figure, Axes]:
     """Return a figure narrow enough for a phone."""
     figure = canvas(title, subtitle, 4.5, 3.5)
-    axes = add_panel(figure, 0.75, 0.55, 3.5, 2.85)
+    axes = add_panel(figure, 0.9, 0.55, 3.35, 2.85)
     axes.grid(axis="y")
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

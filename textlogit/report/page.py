@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from textlogit.report.inline import Gallery
 from textlogit.report.plots import figures
 from textlogit.report.shading import confident_errors
 from textlogit.threads import together
+from textlogit.training.choice import default_run
 from textlogit.training.metrics import confusion_matrix
 from textlogit.training.records import curves_frame, grid_frame, grid_records
 
@@ -38,13 +38,16 @@ def write_report(
     path: str | Path, fit: Fit, evaluation: Evaluation | None, audit: Audit, rows: ndarray, source: str
 ) -> None:
     """rows: each dataset row's number in the user's table. source: the table, whose name without folders is shown."""
-    dataset, gallery = fit.dataset, Gallery()
+    dataset, winner, gallery = fit.dataset, fit.results[fit.winner], Gallery()
     classes = [str(label) for label in dataset.classes]
     confusion = confusion_matrix(evaluation.y, evaluation.predicted, len(classes)) if evaluation else None
 
     def draw() -> dict[str, Markup]:
-        grid, curves, baseline = grid_frame(fit.results), curves_frame(fit.results), evaluation and evaluation.baseline
+        grid, curves = grid_frame(fit.results), curves_frame(fit.results)
+        baseline = evaluation.baseline if evaluation else None
         named = figures(grid, curves, fit.winner, classes, confusion, baseline, for_browser=True)
+        if grid.features.nunique() == 1:
+            del named["overview"]  # It would compare one kind with nothing.
         if evaluation:
             named["calibration"] = calibration_figure(evaluation)
         return {name: gallery.add(name, figure) for name, figure in named.items()}
@@ -62,7 +65,7 @@ def write_report(
         version=__version__,
         source=Path(source).name or source,
         fit=fit,
-        winner=fit.results[fit.winner],
+        winner=winner,
         parts=np.bincount(dataset.split, minlength=3).tolist(),
         classes=classes,
         rows=rows,
@@ -71,6 +74,7 @@ def write_report(
         doubts=[*audit.findings, *verdict.doubts(fit, evaluation)],
         figures=drawn,
         runs=_ranked_runs(fit),
+        is_default=default_run(winner.features, winner.run),
         per_class=_per_class(fit, evaluation),
         confusions=[] if confusion is None else verdict.commonest_confusions(confusion, _CONFUSIONS),
         calibration=evaluation and verdict.calibration_words(fit, evaluation),
@@ -99,8 +103,8 @@ def _per_class(fit: Fit, evaluation: Evaluation | None) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: np.inf if row["f1"] is None else row["f1"])
 
 
-def _varying(runs: Sequence[dict[str, Any]], name: str) -> bool:
-    return len({run[name] for run in runs}) > 1
+def _varying(names: list[str], runs: list[dict[str, Any]]) -> list[str]:
+    return [name for name in names if len({run[name] for run in runs}) > 1]
 
 
 def _environment() -> Environment:

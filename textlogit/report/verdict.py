@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy import ndarray
 
 from textlogit.model.evaluation import Evaluation
 from textlogit.model.fitting import Fit
@@ -11,7 +12,6 @@ from textlogit.report.diagnostics import METRIC_NAMES
 from textlogit.tables.names import listed
 from textlogit.text.split import VALIDATION
 
-_WIDE_INTERVAL = 0.1
 _MISCALIBRATED = 0.05
 _ROWS_TO_CALIBRATE = 200
 
@@ -21,15 +21,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def doubts(fit: Fit, evaluation: Evaluation | None) -> Iterator[str]:
-    """Yield the reasons for distrust that the scores themselves give. The audit finds those in the table."""
+    """Yield the reasons for distrust that the audit does not give: parts and classes without rows or hits."""
     if evaluation is None:
         yield "No rows were kept for testing, so nothing here is an unbiased score. Mark some rows as test."
     else:
-        (low, high), rows = evaluation.intervals["accuracy"], len(evaluation.y)
-        if low <= evaluation.baseline:
-            yield "The model is not clearly better than always answering with the commonest label."
-        if high - low > _WIDE_INTERVAL:
-            yield f"With {counted(rows, 'test row')}, the score is rough: its interval spans {_points(high - low)}."
         classes = evaluation.per_class(fit.dataset.classes)
         if missed := [str(row["label"]) for row in classes if row["recall"] == 0]:
             yield f"The model finds no test row of {counted(len(missed), 'class', 'classes')}: {listed(missed, 5)}."
@@ -52,9 +47,9 @@ def calibration_words(fit: Fit, evaluation: Evaluation) -> str:
         judgement = f"The model is {'more' if lead > 0 else 'less'} confident than it should be."
     calibrated = fit.params.model.calibrate and len(fit.dataset.rows(VALIDATION))
     return (
-        f"{judgement} On average it is {confidence:.1%} sure and {evaluation.scores['accuracy']:.1%} right, and rows "
-        f"of like confidence are off by {_points(error)}.{'' if calibrated else ' It was not calibrated.'}"
-    )
+        f"{judgement} On average it is {confidence:.1%} sure and {evaluation.scores['accuracy']:.1%} right, and the "
+        f"curve below typically misses the diagonal by {_points(error)}."
+    ) + ("" if calibrated else " It was not calibrated.")
 
 
 def learning_words(curve: LearningCurve) -> str:
@@ -69,7 +64,7 @@ def learning_words(curve: LearningCurve) -> str:
     )
 
 
-def commonest_confusions(confusion: np.ndarray, most: int) -> list[tuple[int, int, int]]:
+def commonest_confusions(confusion: ndarray, most: int) -> list[tuple[int, int, int]]:
     """Return the true class, the predicted class and the rows of the commonest errors."""
     cells = [(true, given, int(confusion[true, given])) for true, given in np.argwhere(confusion) if true != given]
     return sorted(cells, key=lambda cell: -cell[2])[:most]
