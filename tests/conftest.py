@@ -1,0 +1,43 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from textlogit.model.inputs import as_labels, as_strings
+from textlogit.params import Params
+from textlogit.text.dataset import prepare
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+os.environ.pop("DASK_SCHEDULER_ADDRESS", None)  # Tests use only the clusters that they start.
+
+
+@pytest.fixture(scope="session")
+def make_texts():
+    """Return a function that makes texts and labels. A word belongs to the text's class with the chance `signal`."""
+
+    def make(rows=300, classes=3, signal=0.3, seed=0):
+        random = np.random.default_rng(0)
+        words = ["".join(random.choice(list("abcdefghé"), random.integers(2, 8))) for _ in range(20 * (classes + 3))]
+        random = np.random.default_rng(seed)
+        texts, y = [], random.permutation(rows) % classes
+        for label in y:
+            own = random.random(random.integers(3, 14)) < signal
+            chosen = np.where(
+                own, 20 * (label + 3) + random.integers(20, size=len(own)), random.zipf(1.3, len(own)) % 60
+            )
+            texts.append(" ".join(words[at] for at in chosen))
+        return texts, [f"class {label:02}" for label in y]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_dataset(make_texts):
+    def make(params=None, **options):
+        texts, labels = make_texts(**options)
+        classes, y = as_labels(labels)
+        return prepare(as_strings(texts), y, classes, params or Params())
+
+    return make

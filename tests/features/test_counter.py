@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.features.plain import dense, ngrams, skipping_pairs, table
+from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
+from textlogit.features.csr import Csr
+from textlogit.limits import MAX_SPELLED_CHARACTERS
+from textlogit.text.strings import Strings
+from textlogit.text.tokens import Tokens
+from textlogit.text.vocabulary import Vocabulary
+
+WORD = st.text(st.sampled_from("ab好😀") | st.characters(codec="utf-8"), min_size=1, max_size=7)
+ROWS = st.lists(st.lists(st.sampled_from("abc") | WORD, max_size=12), min_size=1, max_size=8)
+RANGES = st.lists(st.integers(1, 8), min_size=2, max_size=2).map(sorted)
+
+
+def columns(counts):
+    return sorted(map(tuple, counts.T.tolist()))
+
+
+@given(ROWS, RANGES, st.integers(0, 8), st.booleans(), st.integers(1, 8))
+def test_word_ngrams_match_plain_python(rows, lengths, skip, edges, known):
+    patterns, vocabulary = Patterns.words(*lengths, skip, edges), Vocabulary()
+    learnt = count(words_of(Tokens.of(rows[:known])), patterns, vocabulary, grow=True)
+    counts = count(words_of(Tokens.of(rows)), patterns, vocabulary)
+    learnt, counts = (dense(sparse.join_every(len(patterns)), len(vocabulary)) for sparse in (learnt, counts))
+    edge = object() if edges else None
+    blocks = [ngrams(row, *lengths, edge) for row in rows], [skipping_pairs(row, skip, edge) for row in rows]
+    assert columns(counts) == columns(np.hstack([table(block, known) for block in blocks]))
+    np.testing.assert_array_equal(learnt, counts[:known])
+
+
+@given(st.lists(WORD, max_size=10), RANGES)
+def test_character_ngrams_match_plain_python(words, lengths):
+    vocabulary = Vocabulary()
+    counts = count(characters_of(Strings.of(words)), Patterns.characters(*lengths), vocabulary, grow=True)
+    assert columns(dense(counts, len(vocabulary))) == columns(table([ngrams(word, *lengths, " ") for word in words]))
+
+
+@given(ROWS)
+def test_word_counts_have_the_columns_of_the_words(rows):
+    tokens = Tokens.of(rows)
+    expected = [[row.count(word) for word in tokens.words.to_list()] for row in rows]
+    assert dense(word_counts(tokens), len(tokens.words)).tolist() == expected
+
+
+def test_only_the_start_of_a_long_word_is_spelled():
+    counts = count(characters_of(Strings.of(["é" * 5000, "é"])), Patterns.characters(1, 1), Vocabulary(), grow=True)
+    assert counts.data.tolist() == [MAX_SPELLED_CHARACTERS, 1]
+
+
+def test_a_long_row_among_short_ones():
+    rows = [["a"], [f"w{at % 20_000}" for at in range(60_000)], [], ["w1", "w2"]]
+    vocabulary = Vocabulary()
+    counts = count(words_of(Tokens.of(rows)), Patterns.words(1, 2), vocabulary, grow=True)
+    assert columns(dense(counts, len(vocabulary))) == columns(table([ngrams(row, 1, 2) for row in rows]))
+
+
+@pytest.mark.parametrize("presence", [False, True])
+def test_sparse_product_matches_numpy(presence):
+    random, pair = np.random.default_rng(0), []
+    for shape in (7, 11), (11, 13):
+        array = random.poisson(0.4, shape).astype(np.float32)
+        offsets = np.concatenate([[0], np.count_nonzero(array, axis=1).cumsum()])
+        pair.append(Csr(offsets, array.nonzero()[1].astype(np.int32), array[array > 0]))
+    left, right = dense(pair[0], 11), dense(pair[1], 13)
+    expected = left @ (right > 0 if presence else right)
+    np.testing.assert_array_equal(dense(pair[0].times(pair[1], 13, presence), 13), expected)

@@ -1,0 +1,157 @@
+import pickle
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_selection import chi2
+
+from tests.features.plain import assert_same_columns, ngrams, skipping_pairs, table, whole
+from textlogit import limits
+from textlogit.features.featurizer import fit_features
+from textlogit.features.splits import featurize
+from textlogit.features.weightings import WEIGHTINGS, Relevance, row_length
+from textlogit.params import KINDS, Kind
+from textlogit.text.split import TRAIN
+from textlogit.text.tokens import Tokens
+
+KNOWN = 90  # The rows after these are held out.
+WORDS = {"token_pattern": r"\S+"}
+EVERY_KIND = [*KINDS.values(), *(Kind(name, (1, 2), 1, (2, 4), min_df=2, top_k=200) for name in WEIGHTINGS)]
+
+
+@pytest.fixture(scope="module")
+def texts(make_texts):
+    return [*make_texts(120)[0], "", "never seen"]
+
+
+@pytest.fixture(scope="module")
+def y(make_texts):
+    """Classes of unequal size, so that a wrong prior shows."""
+    return np.unique(make_texts(120)[1], return_inverse=True)[1][:KNOWN].astype(np.int32) * (np.arange(KNOWN) > 25)
+
+
+def features(kind, texts, y):
+    """Return the matrix of all texts, by what the first of them teach."""
+    rows = [text.split() for text in texts]
+    featurizer, trained = fit_features(kind, Tokens.of(rows[: len(y)]), y, 3)
+    matrix = whole(featurizer.transform(Tokens.of(rows)))
+    np.testing.assert_allclose(whole(trained), matrix[: len(y)], rtol=1e-6)
+    return matrix
+
+
+def peer(vectorizer, texts):
+    return vectorizer.fit(texts[:KNOWN]).transform(texts).toarray()
+
+
+@pytest.mark.parametrize("min_df", [1, 3])
+@pytest.mark.parametrize("weighting", ["counts", "binary"])
+@pytest.mark.parametrize("lengths", [(1, 1), (1, 3), (2, 2)])
+def test_word_counts_match_scikit_learn(texts, y, weighting, lengths, min_df):
+    expected = peer(CountVectorizer(ngram_range=lengths, min_df=min_df, binary=weighting == "binary", **WORDS), texts)
+    assert_same_columns(features(Kind(weighting, lengths, min_df=min_df), texts, y), expected)
+
+
+@pytest.mark.parametrize("weighting", ["counts", "binary"])
+def test_character_counts_match_scikit_learn(texts, y, weighting):
+    vectorizer = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, binary=weighting == "binary")
+    assert_same_columns(features(Kind(weighting, None, 0, (2, 5), min_df=2), texts, y), peer(vectorizer, texts))
+
+
+@pytest.mark.parametrize("min_df", [1, 3])
+def test_tfidf_matches_scikit_learn(texts, y, min_df):
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=min_df, **WORDS)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=min_df)
+    expected = np.hstack([peer(words, texts), peer(characters, texts)])
+    assert_same_columns(features(Kind("tfidf", (1, 2), 0, (2, 5), min_df), texts, y), expected)
+
+
+@pytest.mark.parametrize(("min_df", "top_k"), [(1, 25), (4, 10), (4, 10_000)])
+def test_top_k_keeps_the_highest_chi_squared(texts, y, min_df, top_k):
+    counts = peer(CountVectorizer(ngram_range=(1, 2), min_df=min_df, **WORDS), texts)[:KNOWN]
+    kept = features(Kind("counts", (1, 2), min_df=min_df, top_k=top_k), texts, y)[:KNOWN]
+    np.testing.assert_allclose(np.sort(chi2(kept, y)[0]), np.sort(chi2(counts, y)[0])[-top_k:], atol=1e-9)
+
+
+def test_class_counts_sum_each_words_count_in_each_class(texts, y):
+    counts = peer(CountVectorizer(**WORDS), texts)
+    np.testing.assert_array_equal(features(Kind("class_counts"), texts, y), counts @ counts[:KNOWN].T @ np.eye(3)[y])
+
+
+def test_relevance_matches_its_formula(texts, y):
+    kind, rows = Kind("relevance", (1, 2), 2, (3, 5)), [text.split() for text in texts]
+    words = list(dict.fromkeys(word for row in rows for word in row))
+    uses = table([Counter(row) for row in rows])
+    known_words = np.count_nonzero(uses[:KNOWN].sum(axis=0))
+    adjacent = table([ngrams(row, 1, 2, "<edge>") for row in rows], KNOWN)
+    skipping = table([skipping_pairs(row, 2, "<edge>") for row in rows], KNOWN)
+    spelling = table([ngrams(word, 3, 5, " ") for word in words], known_words)
+    has = [(adjacent > 0)[:KNOWN], (skipping > 0)[:KNOWN], (uses > 0)[:KNOWN].astype(float) @ (spelling > 0)]
+    by_class = [np.eye(3)[y].T @ block for block in has]
+    prior = np.hstack(by_class).sum(axis=1, keepdims=True) / np.hstack(by_class).sum()
+
+    def sublinear(counts):
+        return np.log(np.maximum(counts, 1)) + (counts > 0)
+
+    def length(vectors):
+        return np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+
+    idf, emphasis = [], []
+    for counts, weight in zip(by_class, [1, Relevance.SKIP_WEIGHT, Relevance.CHARACTER_WEIGHT], strict=True):
+        df = counts.sum(axis=0)
+        idf.append((1 + np.log((1 + KNOWN) / (1 + np.minimum(df, KNOWN)))) ** Relevance.IDF_POWER)
+        labels = (counts + Relevance.SMOOTHING * prior) / (df + Relevance.SMOOTHING)
+        divergence = (labels * np.log(labels / prior)).sum(axis=0)
+        emphasis.append(weight * (divergence + Relevance.DIVERGENCE_FLOOR) ** Relevance.DIVERGENCE_POWER)
+    first, second, by_word = (sublinear(counts) * idf[at] for at, counts in enumerate([adjacent, skipping, spelling]))
+    first, second = first / length(first) * emphasis[0], second / length(second) * emphasis[1]
+    shares, by_word = sublinear(uses) / length(sublinear(uses) * length(by_word).T), by_word * emphasis[2]
+    # The words of a row count as if they shared no character n-gram.
+    squares = (first**2).sum(axis=1) + (second**2).sum(axis=1) + shares**2 @ (by_word**2).sum(axis=1)
+    expected = np.hstack([first, second, shares @ by_word]) * row_length(3) / np.sqrt(squares[:KNOWN].mean())
+    assert_same_columns(features(kind, texts, y), expected)
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND, ids=lambda kind: kind.weighting)
+def test_nothing_is_learnt_from_held_out_rows(make_dataset, kind):
+    dataset = make_dataset()
+    rows = zip(dataset.tokens.to_lists(), dataset.split, strict=True)
+    tokens = Tokens.of([row if part == TRAIN else ["leak", *row[::-1]] for row, part in rows])
+    altered = replace(dataset, tokens=tokens, y=np.where(dataset.split == TRAIN, dataset.y, 0))
+    (first, first_splits), (second, second_splits) = featurize(dataset, kind), featurize(altered, kind)
+    assert pickle.dumps(first) == pickle.dumps(second)
+    np.testing.assert_array_equal(whole(first_splits.train.matrix), whole(second_splits.train.matrix))
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND, ids=lambda kind: kind.weighting)
+def test_rows_without_tokens_are_zero(kind):
+    matrix = features(kind, ["", "", "", "word"], np.arange(3, dtype=np.int32))
+    assert len(matrix) == 4 and not matrix.any()
+
+
+@pytest.mark.parametrize("lanes", [1, 3, 8, 19])
+def test_scores_are_the_product_with_the_whole_matrix(texts, y, lanes):
+    random, tokens = np.random.default_rng(0), Tokens.of([text.split() for text in texts[:KNOWN]])
+    matrix = fit_features(KINDS["relevance"], tokens, y, 3, random.standard_normal((KNOWN, 5), np.float32))[1]
+    weights = random.standard_normal((matrix.columns + 9, lanes), np.float32)
+    expected = whole(matrix) @ weights[: matrix.columns] + weights[matrix.columns]
+    np.testing.assert_allclose(matrix.scores(weights, lanes), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_FEATURES", 40), ("MAX_WEIGHTS", 3 * 40)])
+def test_a_full_vocabulary_keeps_the_commonest_ngrams(monkeypatch, texts, y, limit, value):
+    monkeypatch.setattr(limits, limit, value)
+    rows_with = peer(CountVectorizer(ngram_range=(1, 2), binary=True, **WORDS), texts)[:KNOWN].sum(axis=0)
+    kept = features(Kind("binary", (1, 2)), texts, y)[:KNOWN].sum(axis=0)
+    assert 20 < len(kept) <= 40  # N-grams that are equally rare go together.
+    assert np.sort(kept).tolist() == np.sort(rows_with)[-len(kept) :].tolist()
+
+
+def test_a_large_tables_ngrams_come_from_a_sample_and_their_counts_from_all_rows(monkeypatch, texts, y):
+    everything = features(Kind("counts", min_df=2), texts, y)
+    monkeypatch.setattr(limits, "MAX_VOCABULARY_TOKENS", 150)
+    sampled = features(Kind("counts", min_df=2), texts, y)
+    assert 10 < sampled.shape[1] < everything.shape[1]
+    assert set(map(tuple, sampled.T)) < set(map(tuple, everything.T))
+    assert sampled.sum(axis=0).max() == everything.sum(axis=0).max()

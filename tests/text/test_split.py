@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textlogit.errors import InputError
+from textlogit.params import Preprocess, Split
+from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
+from textlogit.text.strings import Strings
+from textlogit.text.tokenizers import tokenize
+
+ROWS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 3), st.integers(0, 60)), min_size=1, max_size=60)
+SETTINGS = st.builds(Split, st.sampled_from([0, 0.1, 0.4]), st.sampled_from([0, 0.2, 0.5]), st.booleans())
+
+
+def split(texts, y, settings=None, seed=0, **columns):
+    tokens = tokenize(Strings.of(map(str, texts)), Preprocess())
+    return split_rows(tokens, np.array(y, np.int32), settings or Split(), seed, **columns)
+
+
+def stay_together(keys, parts):
+    return len(set(zip(keys, parts, strict=True))) == len(set(keys))
+
+
+@given(ROWS, SETTINGS, st.integers(0, 99), st.booleans())
+def test_no_text_or_group_is_on_two_sides(rows, settings, seed, grouped):
+    texts, y, groups = np.array(rows).T
+    written = [f"Text {text}" if at % 2 else f" text  {text}" for at, text in enumerate(texts)]
+    parts = split(written, y, settings, seed, groups=groups if grouped else None)
+    assert stay_together(texts, parts)
+    assert not grouped or stay_together(groups, parts)
+    assert TRAIN in parts
+    assert settings.test or TEST not in parts
+    assert settings.validation or VALIDATION not in parts
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=40), st.integers(0, 99))
+def test_every_class_keeps_a_training_row(y, seed):
+    assert set(np.array(y)[split(range(len(y)), y, Split(0.3, 0.5), seed) == TRAIN]) == set(y)
+
+
+def test_each_class_is_cut_at_the_wanted_shares():
+    y = np.repeat([0, 1, 2], [1000, 200, 30])
+    parts = split(range(len(y)), y, Split(validation=0.1, test=0.2))
+    for label, size in enumerate(np.bincount(y)):
+        np.testing.assert_allclose(np.bincount(parts[y == label]), np.array([0.7, 0.1, 0.2]) * size, atol=1)
+
+
+def test_the_seed_decides():
+    first, again, other = (split(range(100), np.arange(100) % 2, seed=seed) for seed in (1, 1, 2))
+    assert (first == again).all() and (first != other).any()
+
+
+def test_one_huge_group_goes_to_train():
+    groups = np.maximum(np.arange(200) - 119, 0)
+    for seed in range(10):
+        parts = split(range(200), np.arange(200) % 2, seed=seed, groups=groups)
+        assert (parts[groups == 0] == TRAIN).all() and TEST in parts
+
+
+def test_equal_texts_may_part_when_asked():
+    assert set(split(["same"] * 50, np.arange(50) % 2, Split(keep_together=False))) == {TRAIN, VALIDATION, TEST}
+
+
+def test_a_whole_given_split_is_obeyed():
+    given = np.arange(30, dtype=np.int8) % 3
+    np.testing.assert_array_equal(split(["same"] * 30, np.arange(30) % 2, given=given), given)
+
+
+def test_missing_validation_rows_come_out_of_train_by_group():
+    given, groups = np.repeat(np.int8([TRAIN, TEST]), [200, 50]), np.arange(250) // 2
+    parts = split(range(250), groups % 2, given=given, groups=groups)
+    assert np.bincount(parts).tolist() == [180, 20, 50]
+    assert (parts[200:] == TEST).all() and stay_together(groups, parts)
+
+
+def test_a_given_split_needs_training_rows():
+    with pytest.raises(InputError, match="no 'train' rows"):
+        split("ab", [0, 1], given=np.int8([TEST, VALIDATION]))

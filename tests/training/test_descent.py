@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_class_weight
+
+from tests.features.plain import dense, whole
+from tests.training import plain
+from textlogit.features.csr import Csr
+from textlogit.features.matrix import Matrix
+from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.params import Train
+from textlogit.training import descent
+from textlogit.training.descent import Run, descend, outputs_for
+
+ROWS, WIDTH, WORDS, SEED = 41, 50, 9, 5
+METHODS = [("sgd", 1), ("minibatch", 7), ("batch", ROWS), ("adagrad", 1)]
+
+
+def sparse(random, rows, width):
+    """Rows from empty to full."""
+    array = random.normal(0, 0.25, (rows, width)) * (random.random((rows, width)) < np.linspace(0, 1, rows)[:, None])
+    offsets = np.concatenate([[0], np.count_nonzero(array, axis=1).cumsum()])
+    return Csr(offsets, array.nonzero()[1].astype(np.int32), array[array != 0].astype(np.float32))
+
+
+def problem(classes, factored=False):
+    random = np.random.default_rng(0)
+    matrix = Matrix.plain(sparse(random, ROWS, WIDTH), WIDTH)
+    if factored:
+        vectors = random.normal(0, 0.2, (ROWS, 3)).astype(np.float32)
+        matrix = replace(matrix, uses=sparse(random, ROWS, WORDS), parts=sparse(random, WORDS, WIDTH), dense=vectors)
+    return matrix, np.maximum(random.permutation(ROWS) % (classes + 1) - 1, 0).astype(np.int32)
+
+
+def train(matrix, y, runs, settings):
+    """Return the checkpoints' updates, and each run's last weights."""
+    classes = int(y.max()) + 1
+    updates, weights = zip(*descend(matrix, y, classes, runs, settings, SEED), strict=True)
+    return updates, np.split(weights[-1][:, : len(runs) * outputs_for(classes)], len(runs), axis=1)
+
+
+def row_order(run, settings):
+    stream, order = descent._Order(ROWS, run.batch_size, settings.sampling, SEED), []
+    while left := run.updates * run.batch_size - len(order):
+        order += stream.take(left).tolist()
+    return np.array(order)
+
+
+def assert_matches_numpy(matrix, y, runs, settings):
+    direct, uses, parts = dense(matrix.direct, WIDTH), dense(matrix.uses, len(matrix.parts)), dense(matrix.parts, WIDTH)
+    pieces = np.zeros((ROWS, 1 + len(parts), matrix.columns + 1))
+    pieces[:, 0] = np.column_stack([direct, matrix.dense, np.full(ROWS, settings.bias)])
+    pieces[:, 1:, :WIDTH] = uses[:, :, None] * parts
+    class_weights = compute_class_weight(settings.class_weight, classes=np.unique(y), y=y)
+    checkpoints, trained = train(matrix, y, runs, settings)
+    assert checkpoints[-1] == runs[0].updates
+    averaged = [at for at in checkpoints if at > runs[0].updates / 4 and runs[0].optimizer == "adagrad"]
+    start = np.zeros_like(trained[0])
+    if settings.initial_weights == "normal":
+        start = train(matrix, y, [replace(runs[0], learning_rate=0)], settings)[1][0]
+        assert 0.7 < start[:-1].std() < 1.3
+    for run, weights in zip(runs, trained, strict=True):
+        expected = plain.descend(pieces, y, row_order(run, settings), run, start, class_weights, averaged)
+        assert np.abs(expected).max() > 1e-3
+        np.testing.assert_allclose(weights, expected, rtol=1e-3, atol=2e-5)
+
+
+def runs_of(method, loss, pairs=((0.02, 0), (0.2, 0), (0.2, 0.05)), samples=150):
+    return [Run(method[0], loss, method[1], samples, rate, l2) for rate, l2 in pairs]
+
+
+def test_every_optimizer_has_an_oracle():
+    assert {name for name, _ in METHODS} == set(OPTIMIZERS)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 11])
+@pytest.mark.parametrize("loss", plain.LOSSES)
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_updates_match_numpy(method, loss, classes):
+    assert_matches_numpy(*problem(classes), runs_of(method, loss), Train())
+
+
+@pytest.mark.parametrize("classes", [2, 11])
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_factored_rows_and_dense_columns_match_numpy(method, classes):
+    assert_matches_numpy(*problem(classes, factored=True), runs_of(method, "squared_hinge"), Train())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"class_weight": "balanced"}, {"bias": False}, {"sampling": "replacement"}, {"initial_weights": "normal"}],
+)
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_each_setting_matches_numpy(method, change):
+    assert_matches_numpy(*problem(3), runs_of(method, "cross_entropy"), Train(**change))
+
+
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_a_penalty_whose_scale_would_underflow(method):
+    assert_matches_numpy(*problem(3), runs_of(method, "cross_entropy", [(0.5, 50), (0.5, 0)], 3000), Train())
+
+
+@pytest.mark.parametrize("classes", [2, 3, 11])
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_a_run_has_the_same_bits_alone_in_company_and_in_short_calls(monkeypatch, method, classes):
+    matrix, y = problem(classes, factored=True)
+    runs = runs_of(method, "squared_hinge", [(rate, l2) for rate in (0.01, 0.3, 1, 3, 1e29) for l2 in (0, 0.1)])
+    with np.errstate(all="ignore"):
+        together = train(matrix, y, runs, Train())[1]
+        monkeypatch.setattr(descent, "_WORK_PER_CALL", 300)
+        for run, weights in zip(runs[:-2], together, strict=False):
+            np.testing.assert_array_equal(train(matrix, y, [run], Train())[1][0], weights)
+
+
+def test_an_epoch_sees_each_row_once_in_a_new_order():
+    run = Run("sgd", "cross_entropy", 1, 2 * ROWS, 1)
+    first, second = row_order(run, Train()).reshape(2, ROWS).tolist()
+    assert sorted(first) == sorted(second) == list(range(ROWS)) and first != second
+    assert len(set(row_order(run, Train(sampling="replacement"))[:ROWS])) < ROWS
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_converged_cross_entropy_is_logistic_regression(classes, class_weight):
+    (matrix, y), l2 = problem(classes, factored=True), 0.02
+    run = Run("batch", "cross_entropy", ROWS, 2000 * ROWS, 1.0, l2)
+    [weights] = train(matrix, y, [run], Train(class_weight=class_weight))[1]
+    peer = LogisticRegression(C=1 / (l2 * ROWS), class_weight=class_weight, tol=1e-10, max_iter=1000)
+    peer.fit(whole(matrix), y)
+    np.testing.assert_allclose(weights, np.vstack([peer.coef_.T, peer.intercept_]), atol=1e-3)
