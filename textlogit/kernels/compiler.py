@@ -8,6 +8,7 @@ import hashlib
 import logging
 import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -50,8 +51,8 @@ class _SourceCache(NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
         try:
-            payload = pickle.loads(self.path(sig, target_context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            payload = pickle.loads(zlib.decompress(self.path(sig, target_context.codegen()).read_bytes()))
+        except (OSError, zlib.error):
             _announce()
             return None
         return CompileResult._rebuild(target_context, *payload)
@@ -59,7 +60,8 @@ class _SourceCache(NullCache):
     def save_overload(self, sig: Any, data: CompileResult) -> None:
         # With nowhere to write, the kernel still runs, and the next process compiles it again.
         with suppress(InputError), replacing(self.path(sig, data.codegen)) as partial:
-            partial.write_bytes(serialize.dumps(data._reduce()))
+            # Level 0 adds only a checksum. Without one, damaged machine code would crash every later run.
+            partial.write_bytes(zlib.compress(serialize.dumps(data._reduce()), 0))
 
 
 @cache
