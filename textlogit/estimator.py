@@ -55,10 +55,8 @@ class TextClassifier:
         params = small_grid(**self.get_params())
         check_params(params)
         texts, (classes, labels) = as_strings(X), as_labels(y)
-        groups = None if groups is None else as_labels(groups)[1].astype(np.int64)
-        for name, column in (("labels", labels), ("groups", groups)):
-            if column is not None and len(column) != len(texts):
-                raise InputError(f"there are {len(texts):,} texts but {len(column):,} {name}; give one for each text")
+        groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
+        _check_rows(len(texts), labels=labels, groups=groups)
         if not 2 <= len(classes) <= limits.MAX_CLASSES:
             raise InputError(f"the labels have {len(classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
         params = replace(params, split=replace(params.split, test=0.0))
@@ -79,8 +77,9 @@ class TextClassifier:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy."""
-        classes, labels = as_labels(y)
-        return float(np.average(self.predict(X) == classes[labels], weights=sample_weight))
+        predicted, (classes, labels) = self.predict(X), as_labels(y)
+        _check_rows(len(predicted), labels=labels)
+        return float(np.average(predicted == classes[labels], weights=sample_weight))
 
     def explain(self, text: str, label: Any = None) -> Explanation:
         return self._model().explain(text, label)
@@ -116,3 +115,9 @@ class TextClassifier:
         if not hasattr(self, "model_"):
             raise NotFittedError("this TextClassifier is not fitted yet; call fit(texts, labels) first")
         return self.model_
+
+
+def _check_rows(texts: int, **columns: ndarray | None) -> None:
+    for name, column in columns.items():
+        if column is not None and len(column) != texts:
+            raise InputError(f"there are {texts:,} texts but {len(column):,} {name}; give one for each text")

@@ -78,7 +78,7 @@ def _describe(kind: Any) -> str:
     if origin is Annotated and not (get_origin(arguments[0]) is tuple and get_origin(get_args(arguments[0])[0])):
         return arguments[1].description
     if origin is Annotated:
-        return _describe(arguments[0])
+        return f"{arguments[1].description}, each {_describe(get_args(arguments[0])[0])}"
     if origin is tuple:
         return f"a list in square brackets, each item {_describe(arguments[0])}"
     return " or ".join(arguments) if origin is Literal else _NAMES[kind]

@@ -34,9 +34,9 @@ def pieces_of(texts: Any) -> Iterator[Strings]:
             yield from (strings.span(*span) for span in spans(_checked(strings, start).offsets, _PIECE_BYTES))
 
 
-def as_labels(labels: Any) -> tuple[ndarray, ndarray]:
+def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:
     """Return the distinct labels, sorted and in their own type, and each row's index among them."""
-    column = _one_column(labels, "labels")
+    column = _one_column(labels, name)
     if hasattr(column, "to_pylist"):
         column = column.to_pylist()
     elif hasattr(column, "to_numpy"):
@@ -56,7 +56,7 @@ def as_labels(labels: Any) -> tuple[ndarray, ndarray]:
             classes = np.array(distinct) if np.isscalar(distinct[0]) else classes
     for at, label in enumerate(classes[: limits.MAX_CLASSES + 1]):
         if _is_missing(label):
-            raise InputError(f"labels[{np.argmax(y == at)}] is missing; give it a label, or leave the row out")
+            raise InputError(f"{name}[{np.argmax(y == at)}] is missing; give it a value, or leave the row out")
     return classes, y.astype(np.int32, copy=False)
 
 
@@ -69,7 +69,7 @@ def _one_column(values: Any, name: str) -> Any:
         raise InputError(f"{name} must be a list, an array or a column, not {type(values).__name__}")
     shape: tuple[int, ...] = getattr(values, "shape", (0,))
     if len(shape) == 2 and shape[1] == 1:
-        return values.column(0) if hasattr(values, "column") else np.asarray(values)[:, 0]
+        return values.column(0) if hasattr(type(values), "column") else np.asarray(values)[:, 0]
     if len(shape) != 1:
         raise InputError(f"{name} has the shape {shape}; pass one column")
     if isinstance(values, ndarray) or hasattr(values, "to_numpy"):

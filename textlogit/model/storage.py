@@ -1,6 +1,7 @@
 """The model file: arrays in safetensors, and settings as JSON in its metadata. Nothing in it is code."""
 
 import json
+import re
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -91,7 +92,9 @@ def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) ->
     check_choice("weighting", header.features.weighting, WEIGHTINGS)
     classes, weighting = len(labels), WEIGHTINGS[header.features.weighting]
     _require(2 <= classes <= limits.MAX_CLASSES and len(set(labels)) == classes, "its classes are not valid")
-    _require(np.dtype(header.class_type).kind in "biufUO", "its classes' type is not valid")
+    _require(bool(re.fullmatch(r"[<>|][biufUO]\d{0,5}", header.class_type)), "its classes' type is not valid")
+    typed = np.array(labels, header.class_type)
+    _require(typed.tolist() == labels, "its classes do not fit their type")
     keys, words = arrays.pop("keys", np.empty(())), arrays.pop("words", np.empty(()))
     _require(
         (keys.dtype, keys.ndim, words.dtype, words.ndim) == (np.uint64, 1, np.uint8, 1), "its n-grams are not valid"
@@ -106,7 +109,7 @@ def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) ->
     featurizer = Featurizer(header.features, Vocabulary(keys), arrays)
     known = Strings.of(words.tobytes().decode().split("\0") if len(words) else [])
     return Model(
-        np.array(labels, header.class_type),
+        typed,
         header.preprocess,
         featurizer,
         weights,

@@ -1,0 +1,190 @@
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from textlogit import InputError, TextClassifier, load
+from textlogit.features.weightings import WEIGHTINGS
+from textlogit.model.finalize import train_model
+from textlogit.model.storage import FORMAT
+from textlogit.params import Kind, Params, Preprocess
+from textlogit.text.dataset import prepare
+from textlogit.text.strings import Strings
+from textlogit.training.descent import Run
+
+FORMAT_1 = Path(__file__).with_name("format1.safetensors")
+FORMAT_1_PROBABILITIES = {
+    "": [0.3488452, 0.3558109, 0.2953439],
+    "unknown": [0.3117211, 0.4227126, 0.2655663],
+    "good good GOOD": [0.0845416, 0.0700675, 0.8453909],
+    "not very good, dullish": [0.260077, 0.1393483, 0.6005747],
+    "not bad": [0.5329156, 0.1991346, 0.2679498],
+    "不好吃": [0.7263037, 0.1114293, 0.162267],
+    "很好 👍🏽": [0.1759003, 0.1704916, 0.6536082],
+    "Cafe\u0301 so so": [0.0795457, 0.8457362, 0.0747181],
+    "ｇｒｅａｔ plot!": [0.1328529, 0.1677589, 0.6993882],
+}
+TEXT = st.text(st.sampled_from("ab c好") | st.characters(), max_size=20)
+KINDS = st.builds(
+    Kind,
+    weighting=st.sampled_from(list(WEIGHTINGS)),
+    ngram_range=st.sampled_from([None, (1, 1), (1, 3)]),
+    skip=st.integers(0, 2),
+    char_range=st.sampled_from([None, (1, 4)]),
+    min_df=st.integers(1, 2),
+)
+
+
+def rewritten(path, header=(), signed=True, **changes):
+    """Copy the model of format 1 with settings replaced and arrays changed by functions. None removes an array."""
+    with safe_open(FORMAT_1, "numpy") as file:
+        text = json.dumps(json.loads(file.metadata()["textlogit"]) | dict(header))
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    checksum = arrays.pop("checksum")
+    arrays |= {name: change and np.array(change(arrays.get(name))) for name, change in changes.items()}
+    arrays = {name: array for name, array in sorted(arrays.items()) if array is not None}
+    if signed:
+        checksum = np.uint32([zlib.crc32(text.encode() + b"".join(array.tobytes() for array in arrays.values()))])
+    save_file(arrays | {"checksum": checksum}, path, {"textlogit": text})
+    return path
+
+
+def test_format_1_always_gives_the_same_probabilities(tmp_path):
+    """Users have such files. If this fails, change the code or add a format, and never the file or its figures."""
+    for model in load(FORMAT_1), load(rewritten(tmp_path / "copy")):
+        assert model.classes_.tolist() == ["negative", "neutral", "positive"]
+        for text, chances in FORMAT_1_PROBABILITIES.items():
+            np.testing.assert_allclose(model.predict_proba([text])[0], chances, atol=1e-5)
+
+
+@settings(max_examples=60)
+@given(st.lists(TEXT, min_size=3, max_size=10), st.lists(TEXT, max_size=4), KINDS, st.integers(2, 3), st.booleans())
+def test_a_loaded_model_gives_the_same_probabilities_in_any_batch(tmp_path_factory, texts, new, kind, classes, spaces):
+    params = Params(preprocess=Preprocess("whitespace" if spaces else "unicode", remove_tokens=("c",)))
+    rows, path = np.arange(len(texts)), tmp_path_factory.getbasetemp() / "any model"
+    dataset = prepare(Strings.of(texts), (rows % classes).astype(np.int32), np.arange(classes), params)
+    model = train_model(dataset, rows, kind, Run("adagrad", "squared_hinge", 1, 30, 1.0), params)
+    model.save(path)
+    loaded, batch = load(path), new + texts
+    expected = model.predict_proba(batch)
+    np.testing.assert_allclose(expected.sum(axis=1), 1)
+    np.testing.assert_array_equal(loaded.predict_proba(batch[::-1])[::-1], expected)
+    np.testing.assert_array_equal([loaded.predict_proba([text])[0] for text in batch], expected)
+
+
+def test_a_batch_that_is_cut_into_pieces_keeps_its_order(make_texts):
+    model, texts = load(FORMAT_1), [*make_texts(50)[0], "good 好", "bad", "", "so so " * 50_000]
+    rows = np.random.default_rng(0).integers(len(texts) - 1, size=5001)
+    rows[100:116] = len(texts) - 1
+    np.testing.assert_array_equal(model.predict_proba([texts[row] for row in rows]), model.predict_proba(texts)[rows])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["007", "7"],
+        ["好", "a\0\n"],
+        [True, False],
+        [1, "1"],
+        [2**70, 1],
+        [0.5, 2.0],
+        np.int8([3, 4]),
+        np.array(["a", "bc"]),
+    ],
+    ids=repr,
+)
+def test_labels_keep_their_type_through_the_file(tmp_path, labels):
+    fitted = TextClassifier().fit(["one", "two"], labels)
+    fitted.save(tmp_path / "模型 'a'")
+    predicted = load(tmp_path / "模型 'a'").predict(["one", "two"])
+    assert predicted.dtype == fitted.classes_.dtype
+    assert repr(predicted.tolist()) == repr(labels if isinstance(labels, list) else labels.tolist())
+
+
+def test_labels_that_the_file_cannot_hold_are_refused(tmp_path):
+    with pytest.raises(InputError, match="only strings and numbers"):
+        TextClassifier().fit(["one", "two"], [b"a", b"b"]).save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cut_off_file_is_refused(tmp_path):
+    data = FORMAT_1.read_bytes()
+    for size in 0, 5, 8, 200, len(data) // 2, len(data) - 1:
+        (tmp_path / "cut").write_bytes(data[:size])
+        with pytest.raises(InputError, match="cut is cut off"):
+            load(tmp_path / "cut")
+
+
+def test_a_flipped_bit_anywhere_is_refused(tmp_path):
+    data = FORMAT_1.read_bytes()
+    header = 8 + int.from_bytes(data[:8], "little")
+    for at in [*range(header), *range(header, len(data), 97)]:
+        (tmp_path / "flipped").write_bytes(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
+        with pytest.raises(InputError, match="flipped"):
+            load(tmp_path / "flipped")
+
+
+def test_other_files_are_refused(tmp_path):
+    save_file({"weights": np.zeros(3)}, tmp_path / "foreign")
+    with pytest.raises(InputError, match="not a textlogit model"):
+        load(tmp_path / "foreign")
+    for path in tmp_path, tmp_path / "absent":
+        with pytest.raises(InputError, match="there is no model file"):
+            load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(InputError, match=f"format {FORMAT + 1}.*upgrade"):
+        load(rewritten(tmp_path / "model", {"format": FORMAT + 1, "new": 1}, signed=False))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"classes": ["a", "b"]},
+        {"classes": ["a", "a", "b"]},
+        {"classes": [["a"], ["b"], ["c"]]},
+        {"class_type": "<i8"},
+        {"class_type": "<U1", "classes": ["aa", "ab", "c"]},
+        {"class_type": "V8"},
+        {"class_type": "(,)i"},
+        {"temperature": 0},
+        {"temperature": float("nan")},
+        {"preprocess": {"tokenizer": "other"}},
+        {"features": {"weighting": "other"}},
+        {"features": {"weighting": "counts"}},
+        {"features": {"weighting": "relevance", "ngram_range": [0, 2]}},
+        {"features": {"weighting": "relevance", "char_range": [2, 10**9]}},
+        {"features": {"weighting": "relevance", "skip": -1}},
+        {"encoder": {"name": "folder", "revision": "", "checksum": ""}},
+        {"unknown": 1},
+    ],
+    ids=str,
+)
+def test_wrong_settings_are_refused_despite_a_right_checksum(tmp_path, header):
+    with pytest.raises(InputError, match=r"is damaged \((?!its checksum)"):
+        load(rewritten(tmp_path / "model", header))
+
+
+@pytest.mark.parametrize("name", ["weights", "idf", "keys"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        None,
+        lambda array: array[:-1],
+        lambda array: array[None],
+        lambda array: array.flat[0],
+        lambda array: array.astype(np.float64),
+        lambda array: np.full(array.shape, np.nan, np.float32),
+    ],
+    ids=["absent", "short", "nested", "scalar", "float64", "nan"],
+)
+def test_arrays_that_disagree_are_refused_despite_a_right_checksum(tmp_path, name, change):
+    with pytest.raises(InputError, match=r"is damaged \((?!its checksum)"):
+        load(rewritten(tmp_path / "model", **{name: change}))
