@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -15,7 +16,23 @@ R = TypeVar("R")
 _local = threading.local()
 
 
+@contextmanager
+def confined() -> Iterator[None]:
+    """Keep the block's work in the calling thread, as a job on a cluster's worker must: it was given one."""
+    before, _local.confined = is_confined(), True
+    try:
+        yield
+    finally:
+        _local.confined = before
+
+
+def is_confined() -> bool:
+    return getattr(_local, "confined", False)
+
+
 def thread_count() -> int:
+    if is_confined():
+        return 1
     if wanted := os.environ.get("TEXTLOGIT_THREADS"):
         if not wanted.isdecimal() or int(wanted) < 1:
             raise InputError(f"TEXTLOGIT_THREADS is {wanted!r}; set it to a whole number from 1 up, or unset it")

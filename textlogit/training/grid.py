@@ -7,12 +7,11 @@ from textlogit import limits
 from textlogit.errors import InputError
 from textlogit.features.csr import padded
 from textlogit.features.splits import Splits
-from textlogit.jobs import run_jobs
+from textlogit.jobs import job_slots, run_jobs
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.kernels.simd import LANES
 from textlogit.params import Kind, Train
 from textlogit.progress import progress
-from textlogit.threads import thread_count
 from textlogit.training.descent import Run, outputs_for
 from textlogit.training.sweep import Result, Study, sweep
 
@@ -50,8 +49,8 @@ def train_grid(splits: Splits, kind: Kind, study: Study) -> list[Result]:
         raise InputError(f"{count:,} runs are too many for this many rows; shorten the lists in `train`")
     lane_bytes = _BYTES_PER_WEIGHT * (matrix.columns + 1)
     lanes = max(min(_MOST_LANES, _SWEEP_BYTES // lane_bytes), LANES)
-    if len(groups) < thread_count():  # Halving a sweep pays only while each half still fills a vector.
-        lanes = min(lanes, padded(outputs * -(-count // thread_count())))
+    if len(groups) < (slots := job_slots()):  # Halving a sweep pays only while each half still fills a vector.
+        lanes = min(lanes, padded(outputs * -(-count // slots)))
     sweeps = [runs for group in groups for runs in _divide(group, max(lanes // outputs, 1))]
     at_once = max(_ALL_SWEEPS_BYTES // (lane_bytes * max(lanes, outputs)), 1)
     results: list[Result] = []
