@@ -6,7 +6,7 @@ import pyarrow as pa
 from numpy import ndarray
 
 from textlogit.audit import findings
-from textlogit.audit.labels import MOST_SUSPECTS, find_conflicts, find_suspects
+from textlogit.audit.labels import find_conflicts, find_suspects
 from textlogit.audit.leaks import equal_leaks, find_leaks
 from textlogit.audit.results import Audit, Score, Shortcut
 from textlogit.audit.scores import measure_noise, refit_score, score_of
@@ -22,16 +22,17 @@ def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Tab
     noise, shortcuts = measure_noise(fit, evaluation), find_shortcuts(dataset, fit.params)
     without = _score_without(fit, shortcuts) if shortcuts and evaluation else None
     leaks = find_leaks(fit, evaluation, numbers, rows, others) if evaluation else None
-    conflicts, suspects = find_conflicts(dataset, numbers, rows), find_suspects(dataset, fit.params, rows)
+    conflicts = find_conflicts(dataset, numbers, rows)
+    suspects, unlikely = find_suspects(dataset, fit.params, rows)
     lines = [
         *findings.shortcut_findings(shortcuts),
         *findings.removal_findings(without, noise.accuracy),
         *findings.leak_findings(leaks, noise.accuracy),
         *findings.conflict_findings(conflicts, len(rows)),
-        *findings.suspect_findings(suspects, len(rows), MOST_SUSPECTS),
+        *findings.suspect_findings(suspects, unlikely, len(rows)),
         *findings.noise_findings(noise),
     ]
-    return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise)
+    return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise, unlikely)
 
 
 def quick_findings(fit: Fit, evaluation: Evaluation | None, rows: ndarray) -> list[str]:

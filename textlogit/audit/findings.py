@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from textlogit.audit.labels import ODDS
 from textlogit.audit.results import Conflicts, Group, Leaks, Noise, Score, Shortcut, Suspect
 from textlogit.tables.names import listed, shown
 
 _NAMED_SHORTCUTS = 4
-_EQUAL_SHARE, _OVERLAP_SHARE, _GAP = 0.02, 0.2, 0.01
+_EQUAL_SHARE, _OVERLAP_SHARE, _GAP = 0.03, 0.2, 0.01
 _CONFLICT_SHARE = 0.01
-_SURE, _SURE_SHARE = 0.9, 0.01
+_UNLIKELY_SHARE = 0.04  # The model's own mistakes give up to 3% on well-labelled tables.
 _WIDE = 0.1
 
 
@@ -37,6 +38,8 @@ def leak_findings(leaks: Leaks | None, overall: Score | None) -> Iterator[str]:
         counts = {"equal to": leaks.equal, "nearly equal to": leaks.near, "contained in": leaks.contained}
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
         rest = f"On the other {clean.rows:,}, accuracy is {_against(clean, overall)}" if clean else "None is new"
+        if clean and clean.low > overall.value:
+            rest += ", so those are easier rows and do not show what the leak adds"
         yield f"Leak: training has seen {total:,} of {leaks.test_rows:,} test rows ({kinds} a training text). {rest}."
     if leaks.group:
         yield from _group_findings(leaks.group, leaks.test_rows, overall)
@@ -60,12 +63,12 @@ def conflict_findings(conflicts: Conflicts, rows: int) -> Iterator[str]:
         )
 
 
-def suspect_findings(suspects: Sequence[Suspect], rows: int, most: int) -> Iterator[str]:
-    sure = [suspect.row for suspect in suspects if suspect.confidence >= _SURE]
-    if len(sure) >= min(max(_SURE_SHARE * rows, 2), most):
+def suspect_findings(suspects: Sequence[Suspect], unlikely: int, rows: int) -> Iterator[str]:
+    if unlikely >= _UNLIKELY_SHARE * rows:
+        first = listed([suspect.row for suspect in suspects[:3]])
         yield (
-            f"Labels: {'at least ' * (len(sure) == most)}{len(sure):,} look wrong, since a model that did not see "
-            f"them is {_SURE:.0%} sure of another: rows {listed(sure, 3)}."
+            f"Labels: {unlikely:,} of {rows:,} may be wrong, since a model that did not see them finds another label "
+            f"over {ODDS} times as likely. The first rows to check: {first}."
         )
 
 

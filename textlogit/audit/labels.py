@@ -18,7 +18,8 @@ from textlogit.training.calibration import calibrate, probabilities
 from textlogit.training.choice import DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE
 from textlogit.training.descent import Run
 
-MOST_SUSPECTS = 1_000
+ODDS, _SURE = 10, 0.8
+_MOST_SUSPECTS = 1_000
 _EXAMPLES = 20
 _FOLDS, _LARGE_FOLDS = 4, 2
 _LARGE_TOKENS = 2**23  # Half of such a table teaches nearly as much, and one fold at a time fits in memory.
@@ -42,15 +43,19 @@ def find_conflicts(dataset: Dataset, numbers: ndarray, rows: ndarray) -> Conflic
     return Conflicts(int(mixed.sum()), len(involved), tuple(examples))
 
 
-def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[Suspect, ...]:
-    """Rank rows by how much likelier another label is than their own. The default settings judge, being the best."""
-    default = small_grid(remove_tokens=params.preprocess.remove_tokens, seed=params.seed)
+def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[tuple[Suspect, ...], int]:
+    """Return the rows for which another label is likelier, and for how many it is sure and ODDS times as likely.
+
+    The least probable labels come first: with more than two classes, that finds more wrong ones than the margin does.
+    The default settings judge, being the best, but in fewer epochs, which learn less of the wrong labels.
+    """
+    large = len(dataset.tokens.ids) > _LARGE_TOKENS
+    default = small_grid(epochs=2 if large else 3, remove_tokens=params.preprocess.remove_tokens, seed=params.seed)
     if default.preprocess != params.preprocess:
         dataset = replace(dataset, tokens=tokenize(dataset.texts, default.preprocess))
-    large = len(dataset.tokens.ids) > _LARGE_TOKENS
     folds = _folds(dataset, _LARGE_FOLDS if large else _FOLDS, params.seed)
     if not folds.any():
-        return ()
+        return (), 0
     own, rival, suggested = np.ones(len(folds)), np.zeros(len(folds)), dataset.y.copy()
 
     def judge(fold: int) -> None:
@@ -70,14 +75,15 @@ def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[Susp
 
     list(thread_map(judge, range(folds.max() + 1), 1 if large else None))
     doubted = np.flatnonzero(rival > own)
-    doubted = doubted[np.argsort(own[doubted] - rival[doubted], kind="stable")[:MOST_SUSPECTS]]
+    doubted = doubted[np.argsort(own[doubted], kind="stable")[:_MOST_SUSPECTS]]
     names = list(map(str, dataset.classes))
-    return tuple(
+    suspects = tuple(
         Suspect(
             int(rows[at]), text, names[dataset.y[at]], names[suggested[at]], *np.round([rival[at], own[at]], 4).tolist()
         )
         for at, text in zip(doubted, dataset.texts.take(doubted).to_list(), strict=True)
     )
+    return suspects, int(np.count_nonzero(rival > np.maximum(ODDS * own, _SURE)))
 
 
 def _folds(dataset: Dataset, count: int, seed: int) -> ndarray:

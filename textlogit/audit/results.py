@@ -106,6 +106,7 @@ class Audit:
     conflicts: Conflicts
     suspect_labels: tuple[Suspect, ...]  # The likeliest first
     noise: Noise
+    unlikely_labels: int = 0  # Rows whose suggested label is over 80% likely, and ten times as likely as their own
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from textlogit.audit.audit import audit, quick_findings
 from textlogit.cli.common import print_json, read_dataset, speaker
 from textlogit.files import check_output
 from textlogit.model.evaluation import Evaluation, evaluate, summarize
@@ -30,9 +31,13 @@ def run(arguments: Namespace) -> None:
     say(_choice(fitted))
     for line in _scores(fitted, evaluation) if evaluation else ["There are no test rows, so there is no test score."]:
         say(line)
+    findings = quick_findings(fitted, evaluation, table.rows)
+    for line in findings:
+        say(line)
+    if findings:
+        say("`textlogit audit` checks further, and says how much these matter.")
     say(f"Saved the model as {arguments.output}.")
     if arguments.report:
-        from textlogit.audit.audit import audit
         from textlogit.report.page import write_report
 
         audited = audit(fitted, evaluation, table.rows, table.others)
@@ -40,7 +45,7 @@ def run(arguments: Namespace) -> None:
         say(f"Wrote the report to {arguments.report}.")
     if arguments.json:
         summary = summarize(dataset, table.read, fitted.results[fitted.winner], evaluation)
-        print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes)})
+        print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes), "findings": findings})
 
 
 def _choice(fitted: Fit) -> str:
