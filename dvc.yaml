@@ -45,8 +45,9 @@ stages:
         data/pipeline/dataset.parquet,
         stages/featurize.py, stages/arrays.py, stages/dataset.py,
         textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text,
-        textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py, textlogit/limits.py,
-        textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py, textlogit/threads.py,
+        textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+        textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+        textlogit/threads.py,
       ]
       params:  # All but encoder_weights, so that new weights encode nothing.
         - features.${item}.weighting
@@ -66,8 +67,9 @@ stages:
         "data/pipeline/features/${item}.safetensors",
         stages/train.py, stages/arrays.py, stages/runs.py,
         textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text, textlogit/training,
-        textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py, textlogit/limits.py,
-        textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py, textlogit/threads.py,
+        textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+        textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+        textlogit/threads.py,
       ]
       params: [seed, train, "features.${item}.encoder", "features.${item}.encoder_weights"]
       outs: ["data/pipeline/runs/${item}.safetensors"]
@@ -79,8 +81,9 @@ stages:
       stages/finalize.py, stages/arrays.py, stages/dataset.py, stages/runs.py,
       textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables, textlogit/text,
       textlogit/training,
-      textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py, textlogit/limits.py,
-      textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py, textlogit/threads.py,
+      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+      textlogit/threads.py,
     ]
     params: [seed, preprocess, features, train, model]
     outs: [models/model.safetensors, data/pipeline/winner.json]
@@ -90,11 +93,12 @@ stages:
     deps: [
       data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
       models/model.safetensors,
-      stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/runs.py,
+      stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
       textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables, textlogit/text,
       textlogit/training,
-      textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py, textlogit/limits.py,
-      textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py, textlogit/threads.py,
+      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+      textlogit/threads.py,
     ]
     params: [features.use]
     outs:
@@ -115,6 +119,36 @@ stages:
       textlogit/errors.py, textlogit/files.py, textlogit/process.py,
     ]
     outs: [metrics/plots]
+
+  audit:
+    cmd: python -m stages.audit
+    deps: [
+      data/pipeline/table.parquet, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/winner.json, models/model.safetensors,
+      stages/audit.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, stages/source.py,
+      textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
+      textlogit/text, textlogit/training,
+      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+      textlogit/threads.py,
+    ]
+    params: [seed, data, split, preprocess, features, train, model]
+    outs: [metrics/audit.json, metrics/suspects.csv]
+
+  report:
+    cmd: python -m stages.report
+    deps: [
+      data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
+      models/model.safetensors, metrics/audit.json,
+      stages/report.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
+      textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/report,
+      textlogit/tables, textlogit/text, textlogit/training,
+      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
+      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+      textlogit/threads.py,
+    ]
+    params: [seed, data, split, preprocess, features, train, model]
+    outs: [metrics/report.html]
 
 metrics: [metrics/summary.json]
 

@@ -1,1 +1,1 @@
-"""The stages of dvc.yaml, and the formats of the files between them: `source`, `dataset`, `arrays` and `runs`."""
+"""The stages of dvc.yaml. `source`, `dataset`, `arrays`, `runs` and `fitted` read and write the files between them."""

@@ -65,6 +65,11 @@ def read_dataset() -> Dataset:
     )
 
 
+def row_numbers() -> ndarray:
+    with pq.ParquetFile(_PATH) as file:
+        return _numbers(file.read(["row"])["row"].combine_chunks())
+
+
 def rows_read() -> int:
     return _about()["read"]
 

@@ -4,35 +4,32 @@ import csv
 from collections import Counter
 from typing import Any
 
-from stages.arrays import with_stored_vectors
-from stages.dataset import read_dataset, rows_read
-from stages.runs import read_results
+from stages.dataset import rows_read
+from stages.fitted import read_fit
 from textlogit.config import read_params
-from textlogit.files import read_json, replacing, write_json
+from textlogit.files import replacing, write_json
 from textlogit.model.evaluation import evaluate, summarize
-from textlogit.model.storage import load
 from textlogit.process import run_main
 from textlogit.training import records
 
 
 def main() -> None:
-    results, number = read_results(read_params().features.use), read_json("data/pipeline/winner.json")["run"]
-    winner = results[number]
-    dataset = with_stored_vectors(read_dataset(), winner.features)
-    evaluation = evaluate(load("models/model.safetensors"), dataset)
+    fit = read_fit(read_params())
+    dataset, results, winner = fit.dataset, fit.results, fit.results[fit.winner]
+    evaluation = evaluate(fit.model, dataset)
     summary = summarize(dataset, rows_read(), winner, evaluation)
     write_json("metrics/summary.json", {name: _rounded(section, 7) for name, section in summary.items()})
     _write_csv("metrics/grid.csv", records.grid_records(results), 7)
     _write_csv("metrics/curves.csv", records.curve_records(results), 4)
     _write_csv("metrics/best_curve.csv", records.progress_records(winner), 4)
     _write_csv("metrics/best_by_rate.csv", records.rate_records(results), 4)
-    classes = None
+    classes: dict[str, Any] = {"classes": [], "confusion": []}
     if evaluation:
         cells = Counter(zip(evaluation.y.tolist(), evaluation.predicted.tolist(), strict=True))
         confusion = [{"true": true, "predicted": given, "rows": rows} for (true, given), rows in sorted(cells.items())]
         classes = {"classes": evaluation.per_class(dataset.classes), "confusion": confusion}
         print(f"Test accuracy {evaluation.scores['accuracy']:.2%}, against a baseline of {evaluation.baseline:.2%}.")
-    write_json("metrics/classes.json", classes or {"classes": [], "confusion": []})
+    write_json("metrics/classes.json", classes)
 
 
 def _rounded(record: dict[str, Any], digits: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from textlogit.training.sweep import Study
 def main() -> None:
     name, params = stage_kind(), read_params()
     results = train_grid(read_features(name), params.features.kinds[name], Study(name, params.train, params.seed))
-    print(f"Trained {len(results):,} runs, of which {sum(result.diverged for result in results):,} diverged.")
+    print(f"Runs: {len(results):,}. Diverged: {sum(result.diverged for result in results):,}.")
     write_results(name, results)
 
 

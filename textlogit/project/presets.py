@@ -71,7 +71,7 @@ def _assign(old: Any, new: Any) -> Any:
 
 def overrides(preset: Values, further: list[str]) -> list[str]:
     """Return the values for `dvc exp run -S`: the preset's, and then the user's own KEY=VALUE."""
-    defaults, wanted = dict(_leaves(default_values())), dict(_leaves(preset))
+    defaults, wanted = dict(leaves(default_values())), dict(leaves(preset))
     for override in further:
         key, is_pair, _ = override.partition("=")
         if not is_pair:
@@ -90,9 +90,9 @@ def _check_key(key: str, section: Any) -> None:
         section = section[name]
 
 
-def _leaves(section: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(section: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in section.items():
-        yield from _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        yield from leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
 
 
 def _spelt(value: Any) -> str:

@@ -120,20 +120,19 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
     subtitle = f"{best.features.iloc[0]} with {best.loss.iloc[0]}: the best run of each optimizer."
     figure, panels = _panels("Training curves", subtitle, len(columns), len(columns), len(best))
     styles = series_styles(runs.grid.optimizer)
+    # The same budget is a few updates to one optimizer and thousands to another. By rows seen, their curves line up.
+    by_rows = best.updates.nunique() > 1
     for axes, column in zip(panels, columns, strict=True):
         for run in best.itertuples():
             # A diverging loss would flatten every other line, so such a run shows only in the legend.
             curve = curves[(curves.run == run.run) & (not run.diverged)]
-            label = f"{run.optimizer}, rate {run.learning_rate:g}" + (" (diverged)" if run.diverged else "")
-            (line,) = axes.plot(curve.updates, curve[column], **styles[run.optimizer])
-            line.set_label(label)
-        axes.set(title=column.replace("_", " "), xlabel="updates")
-        if best.updates.max() > 10 * best.updates.min():
-            axes.set_xscale("symlog", linthresh=1, linscale=0.5)  # Logarithmic, with room for update 0.
-            axes.set_xticks(10 ** np.arange(len(str(int(best.updates.max())))))
-            axes.xaxis.set_minor_locator(NullLocator())
-        else:
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+            updates = f", {run.updates:,} update{'s' * (run.updates > 1)}" if by_rows else ""
+            label = f"{run.optimizer}, rate {run.learning_rate:g}" + (" (diverged)" if run.diverged else updates)
+            x = curve.updates * (run.batch_size if by_rows else 1)
+            axes.plot(x, curve[column], **styles[run.optimizer] | {"label": label})
+        axes.set(title=column.replace("_", " "), xlabel="rows seen" if by_rows else "updates")
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS, integer=True))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if column == "train_loss":
             axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

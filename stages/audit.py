@@ -1,0 +1,26 @@
+"""Look for shortcuts, leaks and wrong labels. The outputs quote the table, so they stay out of git."""
+
+from dataclasses import replace
+
+from stages.fitted import read_fit
+from stages.source import read_source
+from textlogit.audit.audit import audit
+from textlogit.config import read_params
+from textlogit.files import write_json
+from textlogit.model.evaluation import evaluate
+from textlogit.process import run_main
+from textlogit.tables.write import write_batches
+
+
+def main() -> None:
+    params = read_params()
+    table = read_source(params.data)
+    fit = read_fit(replace(params, data=replace(params.data, group=table.columns["group"])))
+    found = audit(fit, evaluate(fit.model, fit.dataset), table.rows, table.others)
+    print(*found.findings or ["Found nothing to distrust."], sep="\n")
+    write_json("metrics/audit.json", found.to_json())
+    write_batches("metrics/suspects.csv", [found.suspects_table()])
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,52 @@
+"""`dvc exp run`, the commands that compare experiments, and what reaches git."""
+
+import json
+
+from tests.pipeline.projects import SECRET, SMALL, stages_run, write_table
+
+TABLE = SMALL["data"]["source"]
+
+
+def test_a_new_rate_reruns_training_and_shows_in_every_comparison(project):
+    output = project.dvc("exp", "run", "--name", "slow", "-S", "train.learning_rates=[0.003]")
+    assert stages_run(output) == ["check", "train@relevance", "finalize", "evaluate", "plot", "audit", "report"]
+    table = [line.split() for line in project.dvc("metrics", "diff").splitlines()]
+    assert len(table) < 20
+    assert any(row[1:2] == ["best.learning_rate"] and row[2] in ("0.1", "1.0") and row[3] == "0.003" for row in table)
+    assert "train.learning_rates" in project.dvc("params", "diff")
+    assert "slow" in project.dvc("exp", "show", "--csv")
+    plots = json.loads(project.dvc("plots", "diff", "--json"))["data"]
+    assert set(plots) == {"accuracy_by_rate", "winner_accuracy", "winner_loss"}
+    points = plots["accuracy_by_rate"][0]["content"]["data"]["values"]
+    rates = {(point["rev"], point["learning_rate"]) for point in points}
+    assert rates == {("HEAD", "0.1"), ("HEAD", "1.0"), ("workspace", "0.003")}
+    assert SECRET not in project.git_objects()
+
+
+def test_temporary_and_queued_experiments_run_their_own_copy(project, tmp_path):
+    write_table(tmp_path / "outside.csv", rows=90)
+    project.dvc("exp", "run", "evaluate", "--temp", "--name", "outside", "-S", f"data.source={tmp_path}/outside.csv")
+    write_table(project.path / "data/added.csv", rows=60)
+    project.dvc("add", "data/added.csv")
+    project.commit()
+    project.dvc("exp", "run", "evaluate", "--queue", "--name", "added", "-S", "data.source=data/added.csv")
+    (project.path / "textlogit/training/grid.py").write_text("raise SystemExit('the live tree was run')")
+    project.dvc("exp", "run", "--run-all")
+    for name, rows in {"outside": 90, "added": 60}.items():
+        [ref] = project.run("git", "for-each-ref", "--format=%(refname)", f"refs/exps/**/{name}").split()
+        assert json.loads(project.run("git", "show", f"{ref}:metrics/summary.json"))["rows"]["used"] == rows
+    assert project.json("metrics/summary.json")["rows"]["used"] == 240
+    assert SECRET not in project.git_objects()
+
+
+def test_no_table_reaches_git_wherever_it_lies(project):
+    folders = [".", ".dvc", "data", "data/corpora", "docs", "metrics", "presets", "stages", "tests/a", "textlogit/text"]
+    for folder in folders:
+        for name in ("mine.csv", "mine.txt", "mine.xlsx", "mine/good/1.txt"):
+            write_table(project.path / folder / name, rows=30)
+    for folder in (".", "data", "data/corpora", "docs", "tests/a"):
+        project.dvc("exp", "run", "download", "-S", f"data.source={folder}/mine.csv")
+    project.commit()
+    objects = project.git_objects()
+    assert "source: docs/mine.csv" in objects
+    assert SECRET not in objects

@@ -1,0 +1,147 @@
+"""`textlogit run`, and the two tutorials' published figures."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import textlogit
+from tests.pipeline.projects import INACTIVE, Project, write_table
+from textlogit.features.csr import Csr
+from textlogit.features.matrix import Matrix
+from textlogit.params import Train
+from textlogit.project.create import create_project
+from textlogit.training.descent import Run, descend
+
+SOURCES = os.environ.get("TEXTLOGIT_SOURCES")
+needs_sources = pytest.mark.skipif(not SOURCES, reason="set TEXTLOGIT_SOURCES to a folder with the corpora's archives")
+EDITED = b"# My notes\r\nseed:   7\r\ntrain: {optimisers: [adam], l2: [9]}\r\n"
+
+
+@pytest.fixture
+def edited(tmp_path):
+    create_project(tmp_path / "project")
+    (tmp_path / "project/params.yaml").write_bytes(EDITED)
+    return Project(tmp_path / "project")
+
+
+def assert_as_it_was(project, params=EDITED):
+    assert (project.path / "params.yaml").read_bytes() == params
+    assert not (project.path / "params.yaml.saved").exists()
+    assert project.run("git", "branch", "--show-current").strip()
+    assert project.run("git", "diff", "--cached", "--name-only", "params.yaml") == ""
+
+
+def cross_entropy(scores, y):
+    return np.mean(np.logaddexp(0, scores) - y * scores)
+
+
+@needs_sources
+def test_tweets_gives_the_published_figures(edited):
+    output = edited.textlogit("run", "tweets")
+    assert "dvc exp run -S data.source=data/corpora/tweets.yaml" in output
+    assert "until the next `dvc repro`" in output
+    assert_as_it_was(edited)
+    assert edited.json("metrics/summary.json")["test"]["accuracy"] == 0.9945
+    assert {":(", ":)"} <= {shortcut["token"] for shortcut in edited.json("metrics/audit.json")["shortcuts"]}
+
+    arrays = load_file(edited.path / "models/model.safetensors")
+    assert np.count_nonzero(arrays["class_counts"]) == 11_335
+    # The columns follow the sorted classes, negative and positive, and the bias comes last.
+    np.testing.assert_allclose(arrays["weights"][::-1, 0], [2.78057e-07, 1.087296e-03, -9.69530e-04], rtol=1e-4)
+    features = load_file(edited.path / "data/pipeline/features/frequency.safetensors")
+    counts, y = features["train.direct.data"].reshape(-1, 2), features["train.y"]
+    assert counts[0].tolist() == [61, 3020]
+    published = {
+        "I am happy": 0.53932,
+        "I am very pleasent": 0.50000,
+        "I am bad": 0.49072,
+        "this movie should have been great.": 0.53324,
+        "awful": 0.49327,
+        "It's wonderful": 0.50489,
+    }
+    chances = textlogit.load(edited.path / "models/model.safetensors").predict_proba(list(published))[:, 1]
+    np.testing.assert_allclose(chances, list(published.values()), rtol=0, atol=1e-4)
+
+    # The tutorial's cost is the one before its last update.
+    run = Run("batch", "cross_entropy", len(y), 6_499 * len(y), 1e-9)
+    *_, (_, weights) = descend(Matrix.plain(Csr.from_dense(counts), 2), y, 2, [run], Train(), 0)
+    assert cross_entropy(counts @ weights[:2, 0].astype(float) + weights[2, 0], y) == pytest.approx(0.1308848, rel=1e-5)
+    assert float(edited.grid()[0]["train_loss"]) == pytest.approx(0.1308848, rel=1e-4)
+
+
+def test_the_descent_alone_gives_the_published_cost_and_weights():
+    random = np.random.RandomState(1)
+    X, y = random.rand(10, 2) * 2000, (random.rand(10) > 0.35).astype(np.int32)
+    empty = [Csr(np.zeros(rows + 1, np.int64), np.empty(0, np.int32), np.empty(0)) for rows in (10, 0)]
+    matrix = Matrix(Csr.from_dense(X), *empty, np.empty((10, 0)), 2)
+
+    def weights_after(updates):
+        *_, (_, weights) = descend(matrix, y, 2, [Run("batch", "cross_entropy", 10, 10 * updates, 1e-8)], Train(), 0)
+        return weights[:, 0]
+
+    before = weights_after(699)
+    assert cross_entropy(X @ before[:2] + before[2], y) == pytest.approx(0.67094970, abs=5e-9)
+    np.testing.assert_allclose(weights_after(700), [0.00035658, 7.309e-05, 4.1e-07], rtol=0, atol=5e-9)
+
+
+@needs_sources
+@pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory as Linux reports it")
+def test_phrases_runs_its_whole_grid_in_under_two_gigabytes(edited):
+    measured = (
+        "import resource, subprocess, sys; subprocess.run([sys.executable, '-m', 'textlogit', 'run', 'phrases'], "
+        "check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    assert int(edited.run(sys.executable, "-c", measured).split()[-1]) * 1024 < 2e9
+    assert edited.json("metrics/summary.json")["rows"]["used"] == 159_274
+    assert len(edited.grid()) == 3 * 3 * 7 * 2
+    assert {run["updates"] for run in edited.grid() if run["optimizer"] == "batch"} == {"1"}
+    assert len(list(edited.path.glob("metrics/plots/learning_rates_*_of_words_*.png"))) == 4
+    assert edited.json("metrics/audit.json")["leaks"]["group"]["column"] == "sentence"
+
+
+def test_a_preset_takes_further_overrides_and_starts_from_the_defaults(edited):
+    write_table(edited.path / "it's mine.csv", rows=60)
+    (edited.path / "presets/mine.yaml").write_text(
+        "data: {source: it's mine.csv}\nfeatures: {use: [tfidf]}\ntrain: {losses: [squared_hinge], optimizers: [sgd]}"
+    )
+    edited.textlogit("run", "mine", "-S", "train.optimizers=[adagrad]", "-S", "train.learning_rates=[0.5]")
+    assert [(run["optimizer"], run["learning_rate"], run["l2"]) for run in edited.grid()] == [("adagrad", "0.5", "0.0")]
+    assert_as_it_was(edited)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["tweet"], "choose from phrases, tweets"),
+        (["tweets", "-S", "train.epoch=3"], "unknown parameter train.epoch; the valid keys there are optimizers"),
+        (["tweets", "-S", "seed"], "KEY=VALUE"),
+        (["tweets", "-S", "train.optimizers=[adam]"], "choose from sgd"),
+    ],
+)
+def test_a_failure_leaves_params_yaml_as_it_was(arguments, words, edited):
+    (edited.path / "params.yaml").write_bytes(b"not: [yaml")
+    assert words in edited.textlogit("run", *arguments, ok=False)
+    assert_as_it_was(edited, b"not: [yaml")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+@pytest.mark.parametrize(("name", "whole_group"), [("SIGINT", True), ("SIGTERM", False), ("SIGKILL", True)])
+def test_a_signal_does_not_lose_the_users_params(name, whole_group, edited):
+    (edited.path / "stages/check.py").write_text("import time; print('waiting', flush=True); time.sleep(60)")
+    command = [sys.executable, "-m", "textlogit", "run", "tweets"]
+    with subprocess.Popen(
+        command, cwd=edited.path, env=INACTIVE, stdout=subprocess.PIPE, start_new_session=True
+    ) as run:
+        assert any(line.startswith(b"waiting") for line in run.stdout)
+        (os.killpg if whole_group else os.kill)(run.pid, getattr(signal, name))
+    if name == "SIGKILL":
+        assert "move that file" in edited.textlogit("run", "tweets", ok=False)
+        assert (edited.path / "params.yaml.saved").read_bytes() == EDITED
+    else:
+        assert run.returncode == 130
+        assert_as_it_was(edited)

@@ -1,0 +1,158 @@
+"""`dvc repro`: its results, its refusals, and how it recovers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import textlogit
+from stages import dataset as dataset_file
+from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run
+from textlogit.config import read_params
+from textlogit.model.fitting import fit
+from textlogit.params import Params
+from textlogit.tables.labelled import read_labelled
+from textlogit.text.dataset import prepare
+from textlogit.text.strings import Strings
+
+TABLE = SMALL["data"]["source"]
+
+
+def test_the_model_is_the_one_that_the_library_makes_in_memory(finished, tmp_path):
+    params, table = read_params(finished.path / "params.yaml"), read_labelled(finished.path / TABLE, group="shop")
+    dataset = prepare(
+        Strings.from_arrow(table.texts), table.y, np.array(table.classes, object), params, None, table.groups
+    )
+    fit(dataset, params, detailed=True).model.save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == (finished.path / "models/model.safetensors").read_bytes()
+
+
+def test_the_metrics_are_the_saved_models_on_the_test_rows(finished):
+    rows = pq.read_table(finished.path / "data/pipeline/dataset.parquet").to_pandas()
+    assert list(rows) == ["row", "text", "label", "split", "group", "tokens"]
+    assert (rows.row[0], rows.tokens[0][0], rows.tokens[0][-1]) == (2, SECRET, "!")
+    assert rows.groupby("group").split.nunique().max() == 1
+    test = rows[rows.split == "test"]
+    right = textlogit.load(finished.path / "models/model.safetensors").predict(test.text) == test.label
+    summary, confusion = finished.json("metrics/summary.json"), finished.json("metrics/classes.json")["confusion"]
+    assert summary["test"]["accuracy"] == pytest.approx(right.mean())
+    assert summary["rows"] == {"read": 241, "used": 240, "skipped": 1}
+    assert sum(cell["rows"] for cell in confusion if cell["true"] == cell["predicted"]) == right.sum()
+    assert len(finished.grid()) == 4
+
+
+@pytest.mark.parametrize("groups", [None, np.array([1, 0, 1, 2, 2, 0])])
+def test_a_dataset_comes_back_from_several_row_groups(groups, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(dataset_file, "_TOKENS_AT_ONCE", 3)
+    texts = Strings.of(["\u200b", "\u200b", "B a b c d", "好 ÉCOLE 👍🏽", "\u200b", "a\nz"])
+    y, classes = np.array([2, 0, 1, 1, 0, 2], np.int32), np.array(["No", "no way", "否"], object)
+    before = prepare(texts, y, classes, Params(), np.array([2, 0, 0, 1, 0, 2], np.int8), groups)
+    dataset_file.write_dataset(before, np.arange(3, 9), 8)
+    after = dataset_file.read_dataset()
+    assert pq.read_metadata("data/pipeline/dataset.parquet").num_row_groups > 1
+    assert (after.texts.to_list(), after.tokens.to_lists()) == (texts.to_list(), before.tokens.to_lists())
+    np.testing.assert_array_equal(after.tokens.keys, before.tokens.keys)
+    for name in ("y", "classes", "split", "groups"):
+        np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
+
+
+def test_a_second_run_runs_nothing_and_leaves_git_clean(finished):
+    assert stages_run(finished.dvc("repro")) == []
+    assert finished.run("git", "status", "--porcelain") == ""
+
+
+def test_the_check_alone_reruns_nothing_else(project):
+    with (project.path / "stages/check.py").open("a") as file:
+        file.write("# Edited\n")
+    assert stages_run(project.dvc("repro")) == ["check"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words", "stages"),
+    [
+        ({"train": {"optimizers": ["adam"]}}, ["'adam'", "sgd, minibatch, batch, adagrad"], ["check"]),
+        ({"train": {"learning_rates": [-1]}}, ["train.learning_rates[0] is -1", "above 0"], ["check"]),
+        ({"train": {"epoch": 3}}, ["train.epoch;", "epochs"], ["check"]),
+        ({"features": {"use": ["few"], "few": {"weighting": "counts"}}}, ["features.few lacks", "top_k"], ["check"]),
+        ({"data": {"source": "gone.csv"}}, ["gone.csv does not exist"], ["check"]),
+        ({"data": {"label": "stars"}}, ["'stars'", "shop", "data.label"], ["check", "download"]),
+    ],
+)
+def test_a_mistake_stops_the_run_at_once(changes, words, stages, project, finished):
+    project.edit(changes)
+    output = project.dvc("repro", ok=False)
+    [line] = [line for line in output.splitlines() if line.startswith("error: ")]
+    assert all(word in line for word in words), line
+    assert stages_run(output) == stages
+    kept = [path for path in finished.outputs() if path.parts[0] != "data"]
+    assert all((project.path / path).read_bytes() == (finished.path / path).read_bytes() for path in kept)
+
+
+def test_no_parameter_reaches_a_shell(project):
+    code = "x'\"; touch made; $(touch made) `touch made`"
+    shutil.copy(project.path / TABLE, project.path / f"{code}.csv")
+    project.edit({"data": {"source": f"{code}.csv"}})
+    assert "preprocess" in stages_run(project.dvc("repro", "preprocess"))
+    project.edit({"features": {"use": [code], code: project.params()["features"]["tfidf"]}})
+    assert "only letters, digits and _" in project.dvc("repro", ok=False)
+    project.dvc("repro", "--single-item", "featurize")  # This skips the check.
+    assert not list(project.path.rglob("made"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+def test_a_fresh_clone_with_no_remote_is_killed_and_then_gives_the_same_bytes(finished, tmp_path):
+    finished.run("git", "clone", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    shutil.copy(finished.path / TABLE, clone.path)
+    unbuffered = ACTIVE | {"PYTHONUNBUFFERED": "1"}
+    options = {"cwd": clone.path, "env": unbuffered, "stdout": subprocess.PIPE, "start_new_session": True}
+    for moment in (b"Using ", b"Chose "):  # Each is printed just before its stage writes.
+        with subprocess.Popen([sys.executable, "-m", "dvc", "repro"], **options) as dvc:
+            assert any(line.startswith(moment) for line in dvc.stdout)
+            os.killpg(dvc.pid, signal.SIGKILL)
+    clone.dvc("repro")
+    written = clone.outputs()
+    assert [path for path, content in finished.outputs().items() if written[path] != content] == []
+    assert clone.run("git", "status", "--porcelain") == ""
+
+
+def test_a_second_clone_pulls_the_model_and_predicts_with_no_training(project, tmp_path):
+    project.dvc("add", TABLE)
+    project.dvc("remote", "add", "--default", "storage", tmp_path / "remote")
+    project.commit()
+    project.dvc("push")
+    project.run("git", "clone", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    clone.dvc("pull")
+    assert clone.textlogit("predict", "models/model.safetensors", TABLE).count("\n") == 242
+    assert stages_run(clone.dvc("repro")) == []
+    assert SECRET not in clone.git_objects()
+
+
+def test_a_table_with_training_rows_alone_gives_null_scores(project):
+    project.edit({"data": {"first_rows": 21}, "split": {"validation": 0, "test": 0}})
+    project.dvc("repro")
+    summary = project.json("metrics/summary.json")
+    assert (summary["rows"]["used"], summary["validation"]["accuracy"], summary["test"]["accuracy"]) == (20, None, None)
+
+
+def test_only_featurize_runs_the_encoder(project, tmp_path):
+    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
+    kind = {"encoder": "Xenova/all-MiniLM-L6-v2", "encoder_weights": [1.0]}
+    project.edit({"data": {"first_rows": 61}, "features": {"use": ["embedding"], "embedding": kind}})
+    project.dvc("repro", "featurize")
+    project.edit({"features": {"embedding": {"encoder_weights": [0.5]}}})
+    (tmp_path / "onnxruntime.py").write_text("raise SystemExit('the encoder was loaded')")
+    output = project.run(sys.executable, "-m", "dvc", "repro", env=ACTIVE | {"PYTHONPATH": str(tmp_path)})
+    assert stages_run(output)[:3] == ["check", "train@embedding", "finalize"]
+    test = pq.read_table(project.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
+    model = textlogit.load(project.path / "models/model.safetensors")
+    chances = model.predict_proba(test.text)[np.arange(len(test)), np.searchsorted(model.classes_, test.label)]
+    assert model.encoder.name == kind["encoder"]
+    assert project.json("metrics/summary.json")["test"]["log_loss"] == pytest.approx(-np.log(chances).mean(), abs=1e-4)
