@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from numpy import ndarray
 
 from textlogit.files import replacing
+from textlogit.tables.arrow import from_numpy, to_numpy
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import spans
 from textlogit.text.split import PARTS
@@ -39,12 +40,12 @@ def write_dataset(dataset: Dataset, rows: ndarray, read: int) -> None:
             span, ends = slice(start, stop), tokens.offsets[start : stop + 1]
             words = tokens.words.take(tokens.ids[ends[0] : ends[-1]]).to_arrow()
             columns = [
-                _integers(rows[span]),
+                from_numpy(rows[span]),
                 dataset.texts.span(start, stop).to_arrow(),
                 Strings.of(dataset.classes).take(dataset.y[span]).to_arrow(),
                 Strings.of(PARTS).take(dataset.split[span].astype(np.int32)).to_arrow(),
-                pa.nulls(stop - start, pa.int64()) if dataset.groups is None else _integers(dataset.groups[span]),
-                pa.LargeListArray.from_arrays(_integers(ends - ends[0]), words),
+                pa.nulls(stop - start, pa.int64()) if dataset.groups is None else from_numpy(dataset.groups[span]),
+                pa.LargeListArray.from_arrays(from_numpy(ends - ends[0]), words),
             ]
             writer.write_table(pa.Table.from_arrays(columns, schema=schema))
 
@@ -61,13 +62,13 @@ def read_dataset() -> Dataset:
         _places(table["label"], about["classes"]),
         np.array(about["classes"], object),
         _places(table["split"], PARTS).astype(np.int8),
-        _numbers(table["group"].combine_chunks()) if about["grouped"] else None,
+        to_numpy(table["group"]) if about["grouped"] else None,
     )
 
 
 def row_numbers() -> ndarray:
     with pq.ParquetFile(_PATH) as file:
-        return _numbers(file.read(["row"])["row"].combine_chunks())
+        return to_numpy(file.read(["row"])["row"])
 
 
 def rows_read() -> int:
@@ -79,18 +80,9 @@ def _about() -> dict[str, Any]:
 
 
 def _tokens(lists: pa.LargeListArray) -> Tokens:
-    return Tokens.scan(Strings.from_arrow(lists.values)).regroup(_numbers(lists.offsets))
+    return Tokens.scan(Strings.from_arrow(lists.values)).regroup(to_numpy(lists.offsets))
 
 
 def _places(column: pa.ChunkedArray, names: Sequence[str]) -> ndarray:
     cells, place = Tokens.scan(Strings.from_arrow(column)), {name: at for at, name in enumerate(names)}
     return np.array([place[name] for name in cells.words.to_list()], np.int32)[cells.ids]
-
-
-# `pyarrow.array` and `to_numpy` do the same as these two, but import pandas to do it.
-def _integers(values: ndarray) -> pa.Array:
-    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
-
-
-def _numbers(array: pa.Array) -> ndarray:
-    return np.frombuffer(array.buffers()[1], np.int64, len(array), 8 * array.offset).copy()

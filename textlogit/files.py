@@ -75,4 +75,4 @@ def read_json(path: str | Path) -> Any:
 
 def cache_folder(name: str) -> Path:
     """Return the folder for one kind of cached file, which all of this user's projects share."""
-    return Path(os.environ.get("TEXTLOGIT_CACHE") or user_cache_path("textlogit")) / name
+    return Path(os.environ.get("TEXTLOGIT_CACHE") or user_cache_path("textlogit", appauthor=False)) / name

@@ -52,8 +52,8 @@ def convert(key: str, value: Any, kind: Any) -> Any:
     elif origin is Literal:
         if value in arguments:
             return value
-    elif type(value) is kind or (type(value) is int and kind in (float, str)):  # A column may be named 2024.
-        return kind(value)
+    elif type(value) is kind or (type(value) is int and kind in (float, str) and abs(value) < 1e300):
+        return kind(value)  # A column may be named 2024.
     raise _Mismatch(f"{key} is {'null' if value is None else repr(value)}; it must be {_describe(kind)}")
 
 

@@ -43,7 +43,7 @@ def describe(tmp_path, monkeypatch):
 
 
 def rows(table):
-    assert set(table.schema.types) == {pa.string()}
+    assert set(table.schema.types) == {pa.large_string()}
     return list(zip(*table.to_pydict().values(), strict=True))
 
 

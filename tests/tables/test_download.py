@@ -54,8 +54,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    folder = tmp_path / "the user's 缓存"
-    monkeypatch.setenv("TEXTLOGIT_CACHE", str(folder))
+    folder = tmp_path / "the user's 缓存" / "corpora"
+    folder.parent.mkdir()
+    monkeypatch.setenv("TEXTLOGIT_CACHE", str(folder.parent))
     monkeypatch.delenv("TEXTLOGIT_SOURCES", raising=False)
     monkeypatch.delenv("NLTK_DATA", raising=False)
     return folder
@@ -153,7 +154,7 @@ def test_runs_that_download_at_once_share_the_cache(server, cache):
 def test_nothing_is_extracted(server, cache, tmp_path):
     server.answer = lambda request: request.send(zipped({MEMBER: CONTENT, "../outside.txt": b"x"}))
     download.fetch(server.url, CHECKSUMS)
-    assert set(tmp_path.rglob("*")) == {cache, cache / "reviews.zip"}
+    assert set(tmp_path.rglob("*")) == {cache.parent, cache, cache / "reviews.zip"}
 
 
 def test_the_unpacked_size_is_limited(server, monkeypatch):

@@ -13,7 +13,7 @@ from textlogit.model.evaluation import Evaluation
 from textlogit.model.fitting import Fit
 from textlogit.params import Split
 from textlogit.tables.cells import text_table
-from textlogit.tables.labelled import _groups as number_groups
+from textlogit.tables.labelled import number_groups
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import lengths_of
 from textlogit.text.split import TEST, split_rows

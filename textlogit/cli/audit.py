@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Audit
-from textlogit.cli.common import print_json, read_dataset, speaker
+from textlogit.cli.common import read_dataset
+from textlogit.cli.printing import print_json, speaker
 from textlogit.errors import InputError
 from textlogit.files import check_output
 from textlogit.model.evaluation import evaluate

@@ -1,28 +1,15 @@
 """What the commands that read a labelled table share."""
 
-import json
-import sys
 from argparse import Namespace
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from textlogit.checks import check_params
+from textlogit.cli.printing import speaker
 from textlogit.params import Params
 from textlogit.tables.labelled import Labelled, read_labelled
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.strings import Strings
-
-
-def speaker(arguments: Namespace) -> Callable[[str], None]:
-    """Return the `print` for lines that people read. With --json they go to standard error."""
-    return partial(print, file=sys.stderr if arguments.json else sys.stdout, flush=True)
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def read_dataset(arguments: Namespace, params: Params) -> tuple[Labelled, Dataset]:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from textlogit.cli.printing import print_json
 from textlogit.model.explain import printable
 from textlogit.model.storage import load
 
@@ -18,8 +19,6 @@ def run(arguments: Namespace) -> None:
         explanation = model.explain(arguments.text)
         value, lines = asdict(explanation) | {"words": _records(explanation.words, "share")}, str(explanation)
     if arguments.json:
-        from textlogit.cli.common import print_json  # That module loads the table readers.
-
         print_json(value)
     else:
         print(lines)

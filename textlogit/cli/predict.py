@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy import ndarray
 
 from textlogit import limits
 from textlogit.errors import InputError
@@ -19,7 +18,7 @@ from textlogit.jobs import run_jobs
 from textlogit.model.model import Model
 from textlogit.model.storage import load
 from textlogit.progress import progress
-from textlogit.tables.cells import strings
+from textlogit.tables.arrow import EMPTY, from_numpy
 from textlogit.tables.columns import find_text_column
 from textlogit.tables.names import fold, shown
 from textlogit.tables.read import read_batches
@@ -58,6 +57,7 @@ def run(arguments: Namespace) -> None:
             )
     task = _Task(model, find_text_column(first, arguments.text, source), added)
     pieces = _pieces(chain([first], batches), task, source)
+    done: Iterable[pa.Table]
     if model.encoder:  # The encoder spreads its own batches.
         done = map(partial(_predict, task), pieces)
     elif Path(arguments.table).is_dir():
@@ -81,7 +81,7 @@ def _pieces(batches: Iterable[pa.Table], task: _Task, source: str) -> Iterator[p
 
 
 def _texts(batch: pa.Table, task: _Task) -> Strings:
-    return Strings.from_arrow(pc.coalesce(batch[task.text], strings([""])[0]))
+    return Strings.from_arrow(pc.coalesce(batch[task.text], EMPTY))
 
 
 def _predict(task: _Task, batch: pa.Table) -> pa.Table:
@@ -89,12 +89,8 @@ def _predict(task: _Task, batch: pa.Table) -> pa.Table:
     best = chances.argmax(axis=1)
     labels = Strings.of(map(str, task.model.classes_)).take(best).to_arrow()
     numbers = chain([chances[np.arange(len(best)), best]], chances.T if len(task.added) > 2 else [])
-    return pa.Table.from_arrays([*batch.columns, labels, *map(_floats, numbers)], batch.column_names + task.added)
-
-
-def _floats(values: ndarray) -> pa.Array:
-    """`pyarrow.array` would import pandas."""
-    return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values.round(_DIGITS))])
+    rounded = (from_numpy(values.round(_DIGITS)) for values in numbers)
+    return pa.Table.from_arrays([*batch.columns, labels, *rounded], batch.column_names + task.added)
 
 
 def _with_progress(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedSeq, YAMLError
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from textlogit.config import parse_params
 from textlogit.errors import InputError
@@ -57,7 +57,7 @@ def rewritten(params_file: bytes, values: Values) -> str:
 
 def _assign(old: Any, new: Any) -> Any:
     if isinstance(new, dict):
-        section = old if isinstance(old, dict) and not old.anchor.value else {}  # An anchor's section may be shared.
+        section = old if isinstance(old, CommentedMap) and not old.anchor.value else {}  # Anchors are shared.
         for key in set(section) - set(new):
             del section[key]
         for key, value in new.items():

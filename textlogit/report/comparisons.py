@@ -129,7 +129,7 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
             updates = f", {run.updates:,} update{'s' * (run.updates > 1)}" if by_rows else ""
             label = f"{run.optimizer}, rate {run.learning_rate:g}" + (" (diverged)" if run.diverged else updates)
             x = curve.updates * (run.batch_size if by_rows else 1)
-            axes.plot(x, curve[column], **styles[run.optimizer] | {"label": label})
+            axes.plot(x, curve[column], **styles[run.optimizer])[0].set_label(label)
         axes.set(title=column.replace("_", " "), xlabel="rows seen" if by_rows else "updates")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS, integer=True))

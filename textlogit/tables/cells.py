@@ -2,29 +2,18 @@
 
 import datetime
 import json
-from array import array
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-TEXT = pa.large_string()
+from textlogit.tables.arrow import NULL, TEXT, strings
+
 NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 class Literal(str):
     """A JSON number as it was written, so that 1.10 and thirty-digit integers keep their digits."""
-
-
-def strings(values: Iterable[str | None]) -> pa.LargeStringArray:
-    """Return a text array. `pyarrow.array` does the same, but imports pandas to do it."""
-    cells = list(values)
-    encoded = [cell.encode(errors="replace") if cell else b"" for cell in cells]
-    offsets = array("q", accumulate(map(len, encoded), initial=0))
-    valid = np.packbits(np.array([cell is not None for cell in cells], dtype=bool), bitorder="little")
-    return pa.Array.from_buffers(TEXT, len(cells), [pa.py_buffer(b) for b in (valid, offsets, b"".join(encoded))])
 
 
 def from_rows(names: Sequence[str], rows: Sequence[Sequence[str | None]]) -> pa.Table:
@@ -71,7 +60,7 @@ def _text_column(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
         import pyarrow.compute as pc
 
         text = column.cast(TEXT)
-        return pc.if_else(pc.is_nan(column), strings([None])[0], text)
+        return pc.if_else(pc.is_nan(column), NULL, text)
     try:
         return column.cast(TEXT)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):

@@ -11,6 +11,7 @@ from pyarrow import csv
 from ruamel.yaml import YAML, YAMLError
 
 from textlogit.errors import InputError
+from textlogit.tables.cells import from_rows
 
 Description = dict[str, Any]
 
@@ -53,7 +54,7 @@ def _read_json_lines(description: Description, folder: Path) -> pa.Table:
         for label, member in zip(description["labels"], _fetch(description), strict=True)
         for number, line in enumerate(member.splitlines())
     ]
-    return _table(rows, ["text", "label", "split"])
+    return from_rows(["text", "label", "split"], rows)
 
 
 def _read_trees(description: Description, folder: Path) -> pa.Table:
@@ -64,7 +65,7 @@ def _read_trees(description: Description, folder: Path) -> pa.Table:
         for text, label in _phrases(tree):
             if text not in rows:
                 rows[text] = (text, label, str(sentence))
-    return _table(list(rows.values()), ["text", "label", "sentence"])
+    return from_rows(["text", "label", "sentence"], list(rows.values()))
 
 
 def _phrases(tree: str) -> list[tuple[str, str]]:
@@ -90,10 +91,6 @@ def _fetch(description: Description) -> list[bytes]:
     from textlogit.tables.download import fetch  # The bundled corpus need not load the network's modules.
 
     return fetch(description["url"], description["sha256"])
-
-
-def _table(rows: list[tuple[str, str, str]], names: list[str]) -> pa.Table:
-    return pa.table({name: pa.array([row[index] for row in rows], pa.string()) for index, name in enumerate(names)})
 
 
 # Each format's reader, and the keys of its description.

@@ -17,7 +17,8 @@ import pyarrow.csv
 
 from textlogit import limits
 from textlogit.errors import InputError
-from textlogit.tables.cells import TEXT, from_rows, with_notes
+from textlogit.tables.arrow import TEXT
+from textlogit.tables.cells import from_rows, with_notes
 from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header
 from textlogit.tables.names import column_names, fold, is_usual, role_of
 from textlogit.tables.source import Source

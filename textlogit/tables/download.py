@@ -13,10 +13,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-from platformdirs import user_cache_path
-
 from textlogit.errors import InputError
-from textlogit.files import replacing
+from textlogit.files import cache_folder, replacing
 from textlogit.limits import MAX_UNPACKED_BYTES
 from textlogit.progress import progress
 
@@ -27,13 +25,9 @@ class _UnusableError(Exception):
     """Why one copy of an archive cannot be used. Another copy may still serve."""
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("TEXTLOGIT_CACHE") or user_cache_path("textlogit", appauthor=False))
-
-
 def fetch(url: str, checksums: dict[str, str]) -> list[bytes]:
     """Return the members of the zip archive at `url` that `checksums` maps to their SHA-256, in that order."""
-    cached = cache_folder() / PurePosixPath(urlsplit(url).path).name
+    cached = cache_folder("corpora") / PurePosixPath(urlsplit(url).path).name
     passed_over = ""
     for copy in _local_copies(cached.name, next(iter(checksums))):
         try:
@@ -58,7 +52,7 @@ def _local_copies(archive: str, member: str) -> Iterator[Path]:
     sources = os.environ.get("TEXTLOGIT_SOURCES")
     folders = [Path(sources)] if sources else []
     folders += [Path(root, "corpora") for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
-    for folder in [*folders, cache_folder()]:
+    for folder in [*folders, cache_folder("corpora")]:
         # Unlike Path.exists, this passes over a folder that may not be entered.
         if os.path.exists(folder / archive):  # noqa: PTH110
             yield folder / archive

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from textlogit import limits
 from textlogit.errors import InputError
+from textlogit.tables.arrow import EMPTY, from_numpy, strings, to_numpy
 from textlogit.tables.cells import NUMBER, notes_of, text_table
 from textlogit.tables.columns import SPLITS, find_text_column, flags, infer_label_column, named_column
 from textlogit.tables.names import listed, shown
@@ -67,7 +68,7 @@ def from_table(
     columns = _find_columns(table, source, {"text": text, "label": label, "split": split, "group": group}, notes)
 
     usable = _has_content(table[columns["text"]]) & _has_content(table[columns["label"]])
-    is_row = np.logical_or.reduce([column.is_valid().to_numpy() for column in table.columns])
+    is_row = np.logical_or.reduce([to_numpy(column.is_valid()) for column in table.columns])
     rows, skipped = np.flatnonzero(usable) + 1, (np.flatnonzero(is_row & ~usable) + 1).tolist()
     if not len(rows):
         taken = listed([columns["text"], columns["label"]])
@@ -76,10 +77,10 @@ def from_table(
         plural = "s" * (len(skipped) > 1)
         notes.append(f"Skipped {len(skipped):,} row{plural} with no text or no label: row{plural} {listed(skipped)}.")
     if not usable.all():
-        table = table.filter(usable)
+        table = table.filter(from_numpy(usable))
 
     texts = table[columns["text"]]
-    too_long = rows[pc.binary_length(texts).to_numpy() > limits.MAX_TEXT_BYTES]
+    too_long = rows[to_numpy(pc.binary_length(texts)) > limits.MAX_TEXT_BYTES]
     if len(too_long):
         raise InputError(f"{source}, row {too_long[0]}: the text is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
     y, classes = _classes(table, str(columns["label"]), source, notes)
@@ -92,7 +93,7 @@ def from_table(
         classes=classes,
         rows=rows,
         split=parts,
-        groups=_groups(table[columns["group"]]) if columns["group"] else None,
+        groups=number_groups(table[columns["group"]]) if columns["group"] else None,
         others=table.drop_columns([name for name in table.column_names if name in columns.values()]),
         columns=columns,
         read=len(rows) + len(skipped),
@@ -123,13 +124,18 @@ def _find_columns(
 
 
 def _has_content(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    return pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)).fill_null(False).to_numpy()
+    cells = _filled(column)
+    return to_numpy(pc.and_not(pc.not_equal(cells, EMPTY), pc.utf8_is_space(cells)))
+
+
+def _filled(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.coalesce(column, EMPTY) if column.null_count else column
 
 
 def _encode(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
     """Return each cell's index among the distinct values, and those values."""
-    encoded = column.fill_null("").dictionary_encode().combine_chunks()
-    return encoded.indices.to_numpy(), encoded.dictionary
+    encoded = _filled(column).dictionary_encode().combine_chunks()
+    return to_numpy(encoded.indices), encoded.dictionary
 
 
 def _classes(table: pa.Table, name: str, source: str, notes: list[str]) -> tuple[NDArray[np.int32], list[str]]:
@@ -172,7 +178,8 @@ def _split(
 ) -> NDArray[np.int8] | None:
     codes, values = _encode(table[name])
     words = pc.utf8_lower(pc.utf8_trim_whitespace(values))
-    split = pc.index_in(words, pa.array(SPLITS, words.type)).fill_null(-1).to_numpy().astype(np.int8)[codes]
+    matches = [to_numpy(pc.equal(words, word)) for word in strings(SPLITS)]
+    split = np.select(matches, [0, 1, 2], -1).astype(np.int8)[codes]
     if split.min() < 0:
         i = int(split.argmin())
         problem = f"row {rows[i]} has {shown(values[codes[i]].as_py())}, not train, validation or test"
@@ -188,13 +195,13 @@ def _split(
     return split
 
 
-def _groups(column: pa.ChunkedArray) -> NDArray[np.int64]:
+def number_groups(column: pa.ChunkedArray) -> NDArray[np.int64]:
     """Number the groups from 0, without gaps. A row with an empty cell is a group of its own."""
     known = _has_content(column)
     groups = np.empty(len(column), np.int64)
     count = 0
     if known.any():
-        groups[known], values = _encode(pc.utf8_trim_whitespace(column.filter(known)))
+        groups[known], values = _encode(pc.utf8_trim_whitespace(column.filter(from_numpy(known))))
         count = len(values)
     groups[~known] = count + np.arange(len(column) - known.sum())
     return groups

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from textlogit.errors import InputError
-from textlogit.tables.cells import TEXT, Literal, as_text, from_rows, strings, text_table
+from textlogit.tables.arrow import EMPTY, NULL, TEXT, strings, to_numpy
+from textlogit.tables.cells import Literal, as_text, from_rows, text_table
 from textlogit.tables.names import column_names
 from textlogit.tables.source import Source
 
@@ -37,10 +38,10 @@ def read_fasttext(source: Source, blocks: Iterable[bytes]) -> Iterator[pa.Table]
     for block in blocks:
         lines = _lines(block)
         if source.labelled:
-            several = np.flatnonzero(pc.count_substring_regex(lines, FASTTEXT_LABEL).to_numpy() > 1)
+            several = np.flatnonzero(to_numpy(pc.count_substring_regex(lines, FASTTEXT_LABEL)) > 1)
             if len(several):
                 raise InputError(f"{source}, row {done + several[0] + 1}: a text can have only one label; keep one")
-            lines = pc.if_else(pc.equal(lines, ""), None, lines)
+            lines = pc.if_else(pc.equal(lines, EMPTY), NULL, lines)
         texts = pc.utf8_trim(pc.replace_substring_regex(lines, FASTTEXT_LABEL, ""), " \t")
         labels = pc.struct_field(pc.extract_regex(lines, FASTTEXT_LABEL), "label")
         done += len(lines)

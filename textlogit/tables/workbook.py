@@ -24,7 +24,7 @@ def read_workbook(source: Source) -> pa.Table:
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             }
     except CalamineError as error:
-        raise InputError(f"{source} is cut off, damaged or needs a password ({error}); save it again") from None
+        raise InputError(f"{source} is cut off, locked or too large ({error}); save the table alone, anew") from None
     samples = {name: _texts(sheet.to_python(nrows=SAMPLE_ROWS)) for name, sheet in sheets.items()}
     headers = {name: find_header(rows, source.names) for name, rows in samples.items() if any(map(filled, rows))}
     if not headers:

@@ -16,13 +16,12 @@ import pyarrow.compute as pc
 
 from textlogit.errors import InputError
 from textlogit.files import replacing
-from textlogit.tables.cells import NUMBER, TEXT, from_rows, strings
+from textlogit.tables.arrow import EMPTY, TEXT, strings
+from textlogit.tables.cells import NUMBER, from_rows
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_576, 16_384, 32_767
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz", ".parquet", ".xlsx")
-
-# Given a Python string instead of one of these scalars, Arrow would import pandas.
-_EMPTY, _QUOTE, _APOSTROPHE, _NEWLINE = strings(["", '"', "'", "\n"])
+_QUOTE, _APOSTROPHE, _NEWLINE = strings(['"', "'", "\n"])
 
 
 def output_format(path: str | Path) -> str:
@@ -66,7 +65,7 @@ def _write_delimited(file: Any, batches: Iterator[pa.Table], separator: str, esc
     for table in chain([header, first], batches):
         pattern = "" if table is header and has_tabs else special
         cells = [_delimited_cells(column, pattern, escape_formulas) for column in table.columns]
-        cells[-1] = pc.binary_join_element_wise(cells[-1], _NEWLINE, _EMPTY)
+        cells[-1] = pc.binary_join_element_wise(cells[-1], _NEWLINE, EMPTY)
         for lines in pc.binary_join_element_wise(*cells, strings([separator])[0]).chunks:
             _, offsets, data = lines.buffers()
             start, end = np.frombuffer(offsets, np.int64)[[lines.offset, lines.offset + len(lines)]]
@@ -82,15 +81,15 @@ def _any(mask: pa.ChunkedArray) -> bool:
 
 
 def _delimited_cells(column: pa.ChunkedArray, special: str, escape_formulas: bool) -> pa.ChunkedArray:
-    cells = pc.coalesce(column.cast(TEXT), _EMPTY)
+    cells = pc.coalesce(column.cast(TEXT), EMPTY)
     if pa.types.is_floating(column.type):
         return cells
     if escape_formulas and _any(risky := pc.match_substring_regex(cells, r"^[=+\-@\t\r]")):
         formula = pc.and_not(risky, pc.match_substring_regex(cells, f"^{NUMBER}%?$"))
-        cells = pc.binary_join_element_wise(pc.if_else(formula, _APOSTROPHE, _EMPTY), cells, _EMPTY)
+        cells = pc.binary_join_element_wise(pc.if_else(formula, _APOSTROPHE, EMPTY), cells, EMPTY)
     if _any(needs_quotes := pc.match_substring_regex(cells, special)):
-        quote = pc.if_else(needs_quotes, _QUOTE, _EMPTY)
-        cells = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, _EMPTY)
+        quote = pc.if_else(needs_quotes, _QUOTE, EMPTY)
+        cells = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, EMPTY)
     return cells
 
 
