@@ -49,7 +49,7 @@ stages:
         textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
         textlogit/threads.py,
       ]
-      params:  # All but encoder_weights, so that new weights encode nothing.
+      params:  # All but those that only training reads, so that new values for them encode nothing.
         - features.${item}.weighting
         - features.${item}.ngram_range
         - features.${item}.skip
@@ -71,7 +71,9 @@ stages:
         textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
         textlogit/threads.py,
       ]
-      params: [seed, train, "features.${item}.encoder", "features.${item}.encoder_weights"]
+      params: [
+        seed, train, "features.${item}.encoder", "features.${item}.encoder_weights", "features.${item}.naive_bayes",
+      ]
       outs: ["data/pipeline/runs/${item}.safetensors"]
 
   finalize:

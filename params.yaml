@@ -36,6 +36,7 @@ features:
     top_k: null  # Keep the best this many by chi-squared. null keeps all
     encoder: null  # A Hugging Face model or a local folder, such as Xenova/all-MiniLM-L6-v2
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]  # With an encoder, an axis of the grid: how much it counts
+    naive_bayes: 0.0  # How much of naive Bayes joins the trained weights
   set_of_words:  # Whether each word is there
     weighting: binary
     ngram_range: [1, 1]
@@ -45,6 +46,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.0
   bag_of_words:  # How often each word is there
     weighting: counts
     ngram_range: [1, 1]
@@ -54,6 +56,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.0
   bigrams:  # Counts of 1- to n-grams
     weighting: counts
     ngram_range: [1, 2]
@@ -63,6 +66,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.0
   tfidf:  # TF-IDF of word and character n-grams
     weighting: tfidf
     ngram_range: [1, 2]
@@ -72,6 +76,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.0
   relevance:  # TF-IDF times how much each n-gram says about the label
     weighting: relevance
     ngram_range: [1, 2]
@@ -81,6 +86,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.3
   embedding:  # `relevance` beside sentence vectors. Name an encoder, and add it to `use`
     weighting: relevance
     ngram_range: [1, 2]
@@ -90,6 +96,7 @@ features:
     top_k: null
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
+    naive_bayes: 0.3
 
 train:  # Each list is an axis of the grid
   optimizers: [sgd, minibatch, batch, adagrad]  # Any of these four

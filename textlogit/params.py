@@ -57,6 +57,7 @@ class Kind:
     top_k: Count | None = None
     encoder: str | None = None
     encoder_weights: Annotated[tuple[NonNegative, ...], _AXIS] = (0.0, 0.25, 0.5, 1.0, 2.0)
+    naive_bayes: NonNegative = 0.0
 
 
 KINDS = {
@@ -65,8 +66,8 @@ KINDS = {
     "bag_of_words": Kind("counts"),
     "bigrams": Kind("counts", (1, 2)),
     "tfidf": Kind("tfidf", (1, 2), 0, (2, 5)),
-    "relevance": Kind("relevance", (1, 2), 2, (3, 5)),
-    "embedding": Kind("relevance", (1, 2), 2, (3, 5)),
+    "relevance": Kind("relevance", (1, 2), 2, (3, 5), naive_bayes=0.3),
+    "embedding": Kind("relevance", (1, 2), 2, (3, 5), naive_bayes=0.3),
 }
 
 

@@ -56,13 +56,12 @@ def assert_matches_numpy(matrix, y, runs, settings):
     class_weights = compute_class_weight(settings.class_weight, classes=np.unique(y), y=y)
     checkpoints, trained = train(matrix, y, runs, settings)
     assert checkpoints[-1] == runs[0].updates
-    averaged = [at for at in checkpoints if at > runs[0].updates / 4 and runs[0].optimizer == "adagrad"]
     start = np.zeros_like(trained[0])
     if settings.initial_weights == "normal":
         start = train(matrix, y, [replace(runs[0], learning_rate=0)], settings)[1][0]
         assert 0.7 < start[:-1].std() < 1.3
     for run, weights in zip(runs, trained, strict=True):
-        expected = plain.descend(pieces, y, row_order(run, settings), run, start, class_weights, averaged)
+        expected = plain.descend(pieces, y, row_order(run, settings), run, start, class_weights, checkpoints)
         assert np.abs(expected).max() > 1e-3
         np.testing.assert_allclose(weights, expected, rtol=1e-3, atol=2e-5)
 
@@ -121,12 +120,20 @@ def test_an_epoch_sees_each_row_once_in_a_new_order():
     assert len(set(row_order(run, Train(sampling="replacement"))[:ROWS])) < ROWS
 
 
+def test_a_slight_penalty_adds_up():
+    matrix, y = Matrix.plain(Csr.empty(ROWS), WIDTH), problem(2)[1]
+    runs = runs_of(("sgd", 1), "cross_entropy", [(1, 0), (1, 1e-8)], 10**6)
+    plain_weights, penalized = train(matrix, y, runs, Train(initial_weights="normal"))[1]
+    np.testing.assert_allclose(penalized[:-1], plain_weights[:-1] * np.exp(-0.01), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("method", "error"), [(("batch", ROWS), 1e-3), (("adagrad", 1), 1e-2)])
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 @pytest.mark.parametrize("classes", [2, 4])
-def test_converged_cross_entropy_is_logistic_regression(classes, class_weight):
+def test_converged_cross_entropy_is_logistic_regression(classes, class_weight, method, error):
     (matrix, y), l2 = problem(classes, factored=True), 0.02
-    run = Run("batch", "cross_entropy", ROWS, 2000 * ROWS, 1.0, l2)
+    run = Run(method[0], "cross_entropy", method[1], 2000 * ROWS, 1.0 if method[0] == "batch" else 0.2, l2)
     [weights] = train(matrix, y, [run], Train(class_weight=class_weight))[1]
     peer = LogisticRegression(C=1 / (l2 * ROWS), class_weight=class_weight, tol=1e-10, max_iter=1000)
     peer.fit(whole(matrix), y)
-    np.testing.assert_allclose(weights, np.vstack([peer.coef_.T, peer.intercept_]), atol=1e-3)
+    np.testing.assert_allclose(weights, np.vstack([peer.coef_.T, peer.intercept_]), atol=error)

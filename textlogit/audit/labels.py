@@ -24,7 +24,8 @@ _EXAMPLES = 20
 _FOLDS, _LARGE_FOLDS = 4, 2
 _LARGE_TOKENS = 2**23  # Half of such a table teaches nearly as much, and one fold at a time fits in memory.
 _SCORES_AT_ONCE = 2**22
-_RUN = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, batch_size=1, samples=0, learning_rate=DEFAULT_RATE)
+_KIND = KINDS["relevance"]
+_RUN = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, 1, samples=0, learning_rate=DEFAULT_RATE, naive_bayes=_KIND.naive_bayes)
 
 
 def find_conflicts(dataset: Dataset, numbers: ndarray, rows: ndarray) -> Conflicts:
@@ -64,7 +65,7 @@ def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[tupl
         held_out = np.flatnonzero((folds == fold) & known[dataset.y])  # Nothing can be said of an untaught class.
         if not len(held_out):
             return
-        model, temperature = train_model(dataset, taught, KINDS["relevance"], _RUN, default), None
+        model, temperature = train_model(dataset, taught, _KIND, _RUN, default), None
         pieces = -(-len(held_out) * len(dataset.classes) // _SCORES_AT_ONCE)
         for piece in (held_out[start::pieces] for start in range(pieces)):
             scores, y, at = score_rows(model, dataset, piece), dataset.y[piece], np.arange(len(piece))

@@ -41,8 +41,8 @@ def inner(function: Kernel) -> Kernel:
 
 class _SourceCache(NullCache):
     def __init__(self, function: Kernel) -> None:
-        callees = [cell.cell_contents.__name__ for cell in function.__closure__ or ()]
-        self.name = "-".join([function.__name__, *callees])
+        parts = [function, *(cell.cell_contents for cell in function.__closure__ or ())]
+        self.name = "-".join(getattr(part, "__name__", None) or str(part) for part in parts)
 
     def path(self, signature: Any, codegen: Any) -> Path:
         build = (signature, codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK, sys.version)

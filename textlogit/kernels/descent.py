@@ -7,6 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import Kernel, inner, kernel
+from textlogit.kernels.optimizers import adaptive_penalty
 from textlogit.kernels.simd import LANES, any_nonzero, load, prefetch, splat, store
 from textlogit.kernels.sparse import Rows, add_product
 
@@ -27,11 +28,11 @@ class Lanes(NamedTuple):
     """Arrays with one number per lane."""
 
     rates: ndarray
-    decay: ndarray  # What L2 multiplies the weights by, after each update.
-    scale: ndarray  # The decay that is not applied yet: the true weights are scale × state.
+    penalties: ndarray  # The learning rate times L2
     scores: ndarray
     gradient: ndarray
     squares: ndarray
+    scale: ndarray  # The decay not yet applied: the true weights are scale × state. In float64, as it can be slight.
 
 
 class Scratch(NamedTuple):
@@ -40,6 +41,7 @@ class Scratch(NamedTuple):
     active: ndarray
     pending: ndarray  # The features that the current batch has touched; the last element is their number.
     is_pending: ndarray
+    penalized_at: ndarray  # For an adaptive optimizer with L2, the update up to which each feature has been penalized.
 
 
 @inner
@@ -107,10 +109,14 @@ def _apply_batch(state: ndarray, width: int, scratch: Scratch) -> None:
 
 @inner
 def _decay(state: ndarray, lanes: Lanes) -> None:
-    """Apply L2 to all weights but the bias, by shrinking their common scale."""
+    """Apply L2 to all weights but the bias, by shrinking their common scale.
+
+    Dividing by 1 + rate × l2 has the same minimum as multiplying by 1 - rate × l2, and is stable at any rate.
+    """
     for lane in range(len(lanes.scale)):
-        lanes.scale[lane] *= lanes.decay[lane]
-        state[-1, lane] /= lanes.decay[lane]
+        shrink = 1 + np.float64(lanes.penalties[lane])
+        lanes.scale[lane] /= shrink
+        state[-1, lane] *= shrink
         if lanes.scale[lane] < 1e-18:
             for feature in range(len(state)):
                 state[feature, lane] *= lanes.scale[lane]
@@ -118,20 +124,21 @@ def _decay(state: ndarray, lanes: Lanes) -> None:
 
 
 @cache
-def descent_kernel(loss: Kernel, step: Kernel) -> Kernel:
+def descent_kernel(loss: Kernel, step: Kernel, adaptive: bool) -> Kernel:
     """Return the loop for one loss and one optimizer's step."""
 
     @kernel
     def descend(
         problem: Problem, order: ndarray, state: ndarray, lanes: Lanes, scratch: Scratch, sizes: tuple[int, ...]
     ) -> None:
-        """Learn from the rows in `order`. A batch may begin in one call and end in another."""
+        """Learn from the rows in `order`, after `seen` others. A batch may begin in one call and end in another."""
         runs, outputs, batch_size, seen = sizes
         scores, gradient, squares = lanes.scores, lanes.gradient, lanes.squares
-        width, zero = len(scores), state.dtype.type(0)
+        width, zero, held = len(scores), state.dtype.type(0), seen % batch_size
         penalized = False
-        for decay in lanes.decay:
-            penalized |= decay != 1
+        for penalty in lanes.penalties:
+            penalized |= penalty != 0
+        scaled = penalized and not adaptive
         for at in range(len(order)):
             _look_ahead(problem.direct, order, at)
             _look_ahead(problem.uses, order, at)
@@ -139,22 +146,25 @@ def descent_kernel(loss: Kernel, step: Kernel) -> Kernel:
             label = problem.y[order[at]]
             count = _gather(problem, order[at], len(state) - 1, scratch.columns, scratch.values)
             columns, values = scratch.columns[:count], scratch.values[:count]
+            if adaptive and penalized:
+                adaptive_penalty(state, columns[:-1], lanes.penalties, scratch.penalized_at, seen + at)
             for lane in range(0, width, LANES):
                 store(scores, lane, splat(zero))
             add_product(columns, values, 0, count, state, state.shape[1], scores)
-            if penalized:
+            if scaled:
                 for lane in range(width):
                     scores[lane] *= lanes.scale[lane]
             weight = problem.class_weights[label]
             for first in range(0, runs * outputs, outputs):
                 own = gradient[first : first + outputs]
                 loss(scores[first : first + outputs], label, own)
-                total = zero
-                for value in own:
-                    total += value * value
-                for lane in range(first, first + outputs if runs > 1 else width):
-                    squares[np.uint64(lane)] = total * weight * weight
-            if penalized:
+                if adaptive:
+                    total = zero
+                    for value in own:
+                        total += value * value
+                    for lane in range(first, first + outputs if runs > 1 else width):
+                        squares[np.uint64(lane)] = total * weight * weight
+            if scaled:
                 for lane in range(width):
                     gradient[lane] /= lanes.scale[lane]
             active = 0
@@ -166,11 +176,11 @@ def descent_kernel(loss: Kernel, step: Kernel) -> Kernel:
                 step(state, columns, values, gradient, squares, scratch.active[:active])
                 if batch_size > 1:
                     _hold(columns, scratch)
-            seen += 1
-            if seen == batch_size:
-                seen = 0
+            held += 1
+            if held == batch_size:
+                held = 0
                 _apply_batch(state, width, scratch)
-                if penalized:
+                if scaled:
                     _decay(state, lanes)
 
     return descend

@@ -40,7 +40,7 @@ def cross_entropy(scores: ndarray, label: int, gradient: ndarray) -> float:
         margin = sign * scores[0]
         odds = _exp(-abs(margin))
         gradient[0] = -sign * (odds if margin > 0 else ONE) / (ONE + odds)
-        return math.log1p(odds) - min(float(margin), 0.0)
+        return math.log(1.0 + odds) - min(float(margin), 0.0)
     top, total = scores[0], ZERO
     for k in range(len(scores)):
         top = max(top, scores[k])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from numpy import ndarray
 
-from textlogit.kernels.compiler import Kernel, inner
+from textlogit.kernels.compiler import Kernel, inner, kernel
 from textlogit.kernels.simd import LANES, load, splat, sqrt, store
 
 
@@ -45,6 +45,19 @@ def adagrad_step(
             x = x / sqrt(one + total)
             for lane in lanes:
                 store(state, start + lane, load(state, start + lane) - x * load(move, lane))
+
+
+@kernel
+def adaptive_penalty(state: ndarray, columns: ndarray, penalties: ndarray, penalized_at: ndarray, now: int) -> None:
+    """Take the L2 steps that these features have missed, as one. Each has its own step size, so no scale is common."""
+    stride, one = state.shape[1], splat(state.dtype.type(1))
+    shared = stride - len(penalties) == LANES
+    for column in columns:
+        missed, start = splat(state.dtype.type(now - penalized_at[column])), column * stride
+        penalized_at[column] = now
+        for lane in range(0, len(penalties), LANES):
+            root = sqrt(one + load(state, start + len(penalties) + (0 if shared else lane)))
+            store(state, start + lane, load(state, start + lane) / (one + missed * load(penalties, lane) / root))
 
 
 class Optimizer(NamedTuple):

@@ -10,11 +10,12 @@ from textlogit.features.csr import padded
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.descent import Lanes, Problem, Scratch, add_to_mean, descent_kernel
 from textlogit.kernels.losses import LOSSES
-from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.kernels.optimizers import OPTIMIZERS, adaptive_penalty
 from textlogit.kernels.simd import LANES
 from textlogit.params import Train
 from textlogit.text.ragged import lengths_of
 from textlogit.threads import stop_if_cancelled
+from textlogit.training.bayes import NaiveBayes
 
 CHECKPOINTS = 12
 _WORK_PER_CALL = 2**24  # Vector operations, so that Python sees Ctrl-C several times a second.
@@ -29,6 +30,7 @@ class Run:
     learning_rate: float
     l2: float = 0.0
     encoder_weight: float = 0.0
+    naive_bayes: float = 0.0
 
     @property
     def updates(self) -> int:
@@ -52,7 +54,8 @@ def descend(
 ) -> Iterator[tuple[int, ndarray]]:
     """Minimize the mean loss + l2 / 2 × |w|². At each checkpoint, yield the number of updates and the weights.
 
-    Weights have a row per column and then one for the bias. Run r has the lanes from r × outputs on.
+    Weights have a row per column and then one for the bias. Run r has the lanes from r × outputs on. The last
+    checkpoint's weights include the runs' share of naive Bayes.
     The array is reused, so copy what must outlive the next step.
     """
     run, outputs, dtype = runs[0], outputs_for(classes), matrix.direct.data.dtype
@@ -63,7 +66,7 @@ def descend(
         state[:-1, : len(runs) * outputs] = np.tile(initial, len(runs))
     problem = _problem(matrix, y, classes, settings)
     lanes, scratch = _lanes(runs, outputs, dtype), _scratch(matrix, width, run.batch_size)
-    loop = descent_kernel(LOSSES[run.loss], optimizer.step)
+    loop = descent_kernel(LOSSES[run.loss], optimizer.step, optimizer.adaptive)
     order = _Order(len(y), run.batch_size, settings.sampling, seed)
     rows_per_call = max(int(_WORK_PER_CALL * LANES / (matrix.row_entries * width)), 1)
     checkpoints = sorted({-(-run.updates * (point + 1) // CHECKPOINTS) for point in range(CHECKPOINTS)})
@@ -73,15 +76,20 @@ def descend(
         while left := updates * run.batch_size - seen:
             stop_if_cancelled()
             rows = order.take(min(left, rows_per_call))
-            loop(problem, rows, state, lanes, scratch, (len(runs), outputs, run.batch_size, seen % run.batch_size))
+            loop(problem, rows, state, lanes, scratch, (len(runs), outputs, run.batch_size, seen))
             seen += len(rows)
+        if optimizer.adaptive and lanes.penalties.any():
+            adaptive_penalty(state, np.arange(matrix.columns), lanes.penalties, scratch.penalized_at, seen)
         if (lanes.scale != 1).any():
             state[:, :width] *= lanes.scale
             lanes.scale[:] = 1
         if mean is not None and 4 * updates > run.updates:
             snapshots += 1
             add_to_mean(state, mean, snapshots)
-        yield updates, state if mean is None or not snapshots else mean
+        weights = state if mean is None or not snapshots else mean
+        if run.naive_bayes and updates == run.updates:
+            NaiveBayes(matrix, y, classes).add_to(weights, len(runs), run.naive_bayes, settings.bias)
+        yield updates, weights
 
 
 class _Order:
@@ -114,14 +122,13 @@ def _problem(matrix: Matrix, y: ndarray, classes: int, settings: Train) -> Probl
 
 
 def _lanes(runs: Sequence[Run], outputs: int, dtype: np.dtype) -> Lanes:
-    lanes = Lanes(*_aligned_zeros((len(Lanes._fields), padded(len(runs) * outputs)), dtype))
-    lanes.decay[:] = lanes.scale[:] = 1
+    width = padded(len(runs) * outputs)
+    rates, penalties, *others = _aligned_zeros((len(Lanes._fields) - 1, width), dtype)
     for at, run in enumerate(runs):
         own = slice(at * outputs, (at + 1) * outputs)
-        lanes.rates[own] = run.learning_rate / run.batch_size
-        # The implicit form of 1 - rate × l2. It has the same minimum, and stays positive at any rate.
-        lanes.decay[own] = 1 / (1 + run.learning_rate * run.l2)
-    return lanes
+        rates[own] = run.learning_rate / run.batch_size
+        penalties[own] = min(run.learning_rate * run.l2, 1e18)
+    return Lanes._make([rates, penalties, *others, np.ones(width)])
 
 
 def _scratch(matrix: Matrix, width: int, batch_size: int) -> Scratch:
@@ -136,6 +143,7 @@ def _scratch(matrix: Matrix, width: int, batch_size: int) -> Scratch:
         active=np.empty(width // LANES + 1, np.int64),
         pending=np.zeros(held + 2, np.int32),
         is_pending=np.zeros(held, np.int8),
+        penalized_at=np.zeros(matrix.columns, np.int64),
     )
 
 

@@ -32,7 +32,7 @@ def grid_of(kind: Kind, settings: Train, rows: int) -> list[list[Run]]:
     weights = kind.encoder_weights if kind.encoder else [0.0]
     return [
         [
-            Run(optimizer, loss, batch_size, samples, rate, l2, weight)
+            Run(optimizer, loss, batch_size, samples, rate, l2, weight, kind.naive_bayes)
             for l2, rate in product(settings.l2, settings.learning_rates)
         ]
         for optimizer, loss, samples, weight in product(settings.optimizers, settings.losses, budgets, weights)

@@ -1,0 +1,37 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.features.plain import dense, whole
+from textlogit.features.splits import featurize
+from textlogit.params import KINDS, Train
+from textlogit.training.descent import Run, descend, outputs_for
+
+
+def last_weights(part, classes, runs):
+    *_, (_, weights) = descend(part.matrix, part.y, classes, runs, Train(), 0)
+    return np.split(weights[:, : len(runs) * outputs_for(classes)], len(runs), axis=1)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 11])
+def test_the_blend_matches_numpy_alone_and_in_company(make_dataset, classes):
+    part = featurize(make_dataset(rows=101, classes=classes), KINDS["relevance"])[1].train
+    matrix, X, members = part.matrix, whole(part.matrix), np.eye(classes)[part.y]
+    direct, parts = (dense(block, matrix.width) > 0 for block in (matrix.direct, matrix.parts))
+    rows_with = (direct + 1.0 * (dense(matrix.uses, len(parts)) > 0) @ parts).T @ members
+    sizes = rows_with.sum(axis=0) + 1
+    ratios = np.log(1 + rows_with / (2 * sizes / sizes.sum()))
+    if classes == 2:
+        ratios, members = ratios[:, 1:] - ratios[:, :1], members[:, 1:]
+
+    def margin(weights):
+        return ((X @ weights - (X @ weights).mean(axis=0)) * members).sum()
+
+    runs = [Run("adagrad", "squared_hinge", 1, 300, rate) for rate in (0.01, 1)]
+    blending = [replace(run, naive_bayes=0.3) for run in runs]
+    blends = last_weights(part, classes, blending)
+    for trained, blended in zip(last_weights(part, classes, runs), blends, strict=True):
+        added = 0.3 * margin(trained[:-1]) / margin(ratios) * ratios
+        np.testing.assert_allclose(blended, trained + np.vstack([added, -(X @ added).mean(axis=0)]), atol=1e-5)
+    np.testing.assert_array_equal(last_weights(part, classes, blending[1:])[0], blends[1])
