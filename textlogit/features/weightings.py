@@ -48,6 +48,7 @@ class Weighting:
 
     characters_by_word = False  # Whether character n-grams stay with their word, or are summed for each row
     text_edges = False  # Whether a start mark and an end mark surround each text
+    normalized = False  # Whether rows have a fixed length, so that a weight's rounding error stays small in a score
 
     def columns(self, width: int, classes: int) -> int:
         """Return how many columns the matrix has, for a vocabulary of `width` n-grams."""
@@ -100,6 +101,8 @@ class ClassCounts(Weighting):
 
 class TfIdf(Weighting):
     """(1 + log count) × idf, with each block of a row scaled to length 1."""
+
+    normalized = True
 
     def shapes(self, width: int, classes: int) -> dict[str, tuple[int, ...]]:
         return {"idf": (width,)}

@@ -9,8 +9,10 @@ from numpy import ndarray
 from textlogit.errors import InputError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
+from textlogit.features.weightings import WEIGHTINGS
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.model.model import Model
+from textlogit.model.precision import round_to_half
 from textlogit.params import Kind, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import TRAIN, VALIDATION
@@ -26,8 +28,17 @@ _KEPT_WORDS = 10_000
 
 def finalize(dataset: Dataset, winner: Result, params: Params, trained: Model | None = None) -> Model:
     """Return the winner's model. `trained` is `train_model` on `final_rows`, if the caller already has it."""
-    kind, validation = params.features.kinds[winner.features], dataset.rows(VALIDATION)
+    kind = params.features.kinds[winner.features]
     model = trained or train_model(dataset, final_rows(dataset, params), kind, winner.run, params)
+    model = _calibrated(model, dataset, winner, params)
+    # Without a refit, the model stays exactly the run that the grid scored.
+    if params.model.refit and WEIGHTINGS[kind.weighting].normalized:
+        round_to_half(model.weights)
+    return model
+
+
+def _calibrated(model: Model, dataset: Dataset, winner: Result, params: Params) -> Model:
+    kind, validation = params.features.kinds[winner.features], dataset.rows(VALIDATION)
     if not len(validation) or not (params.model.calibrate or params.model.mix_classes):
         return model
     scores, y = winner.validation_scores, dataset.y[validation]

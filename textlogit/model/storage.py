@@ -19,6 +19,7 @@ from textlogit.features.featurizer import Featurizer
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.files import replacing
 from textlogit.model.model import Model
+from textlogit.model.precision import packed, unpacked
 from textlogit.params import Kind, Positive, Preprocess
 from textlogit.schema import check_choice, convert
 from textlogit.text.strings import Strings
@@ -50,7 +51,7 @@ def save(model: Model, path: str | Path) -> None:
     )
     arrays = {
         "keys": model.featurizer.vocabulary.keys,
-        "weights": model.weights[: -Model.SPARE_ROWS],
+        "weights": packed(model.weights[: -Model.SPARE_ROWS]),
         "words": np.frombuffer("\0".join(model.words.to_list()).encode(), np.uint8),
         **model.featurizer.arrays,
     }
@@ -104,19 +105,12 @@ def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) ->
         rows = max(len(arrays["weights"]), rows + 1)
     shapes = {"weights": (rows, outputs_for(classes)), **weighting.shapes(len(keys), classes)}
     _require({name: array.shape for name, array in arrays.items()} == shapes, "its arrays' shapes disagree")
+    arrays["weights"] = unpacked(arrays["weights"])
     _require(all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()), "a number is not valid")
     weights = np.pad(arrays.pop("weights"), [(0, Model.SPARE_ROWS), (0, 0)])
     featurizer = Featurizer(header.features, Vocabulary(keys), arrays)
     known = Strings.of(words.tobytes().decode().split("\0") if len(words) else [])
-    return Model(
-        typed,
-        header.preprocess,
-        featurizer,
-        weights,
-        header.temperature,
-        known,
-        header.encoder,
-    )
+    return Model(typed, header.preprocess, featurizer, weights, header.temperature, known, header.encoder)
 
 
 def _require(holds: bool, problem: str) -> None:
