@@ -8,6 +8,7 @@ from textlogit.params import Preprocess, Split
 from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
+from textlogit.text.tokens import Tokens
 
 ROWS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 3), st.integers(0, 60)), min_size=1, max_size=60)
 SETTINGS = st.builds(Split, st.sampled_from([0, 0.1, 0.4]), st.sampled_from([0, 0.2, 0.5]), st.booleans())
@@ -77,3 +78,10 @@ def test_missing_validation_rows_come_out_of_train_by_group():
 def test_a_given_split_needs_training_rows():
     with pytest.raises(InputError, match="no 'train' rows"):
         split("ab", [0, 1], given=np.int8([TEST, VALIDATION]))
+
+
+def test_validation_alone_is_drawn_in_runs_of_neighbours():
+    tokens, y = Tokens.of([[str(row)] for row in range(10_000)]), np.arange(10_000, dtype=np.int32) % 2
+    held_out = split_rows(tokens, y, Split(test=0), 0) == VALIDATION
+    assert abs(held_out.sum() - 1_000) <= 2
+    assert (held_out[1:] & held_out[:-1]).sum() > 900  # Rows drawn one by one would give about 100.

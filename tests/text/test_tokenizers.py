@@ -42,7 +42,8 @@ def plain_cut(text):
 def plain_tokens(text):
     # ASCII is lowered first. That shows only in a letter with a mark, whose capital alone has a composed form.
     text = re.sub("[A-Z]", lambda found: found[0].lower(), text)
-    return [token for word in plain_cut(text) for token in plain_cut(unicodedata.normalize("NFKC", word).lower())]
+    words = [re.sub("[\u00ad\u2060]", "", word) for word in plain_cut(text)]
+    return [token for word in words for token in plain_cut(unicodedata.normalize("NFKC", word).lower())]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def plain_tokens(text):
         ("a👨\u200d👩\u200d👧b", "a 👨\u200d👩\u200d👧 b"),
         ("❤\ufe0f\u200d🔥❤\ufe0f", "❤\ufe0f\u200d🔥 ❤\ufe0f"),
         ("\ufeffa\u00a0b\u200bc\0d", "a b c d"),
+        ("Won\u00adder\u00adful \u00ad", "wonderful"),
         ("half\ud83d pair", "half ? pair"),
         (" \n", ""),
     ],

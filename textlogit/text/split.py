@@ -9,6 +9,7 @@ from textlogit.text.tokens import Tokens
 
 PARTS = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
+_RUNS = 500
 
 
 def split_rows(
@@ -50,7 +51,7 @@ def _draw(units: ndarray, strata: ndarray, test: float, validation: float, rando
     stratum[units[shuffled]] = strata[shuffled]  # A unit of several classes counts as that of a random row.
     totals = np.bincount(stratum, sizes)
     too_large = sizes > np.maximum(max(test, validation) * totals, 1)[stratum]  # These go last, which is train.
-    order = random.permutation(len(sizes))
+    order = random.permutation(len(sizes)) if test > 0 else _shuffled_runs(len(sizes), random)
     rank = (2 * stratum + too_large).astype(np.min_scalar_type(2 * len(totals)))
     order = order[np.argsort(rank[order], kind="stable")]
     stratum, sizes = stratum[order], sizes[order]
@@ -65,3 +66,14 @@ def _draw(units: ndarray, strata: ndarray, test: float, validation: float, rando
     parts = np.empty(len(order), np.int8)
     parts[order] = drawn
     return parts[units]
+
+
+def _shuffled_runs(count: int, random: np.random.Generator) -> ndarray:
+    """Shuffle, but keep neighbours together.
+
+    With no test rows drawn from the same table, validation stands for texts from elsewhere. Neighbouring rows often
+    come from one document or thread, and would make it look easy.
+    """
+    length = -(-count // _RUNS)
+    order = (random.permutation(-(-count // length))[:, None] * length + np.arange(length)).ravel()
+    return order[order < count]

@@ -21,7 +21,9 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff"
     "\uff66-\uff9d\U00020000-\U0003ffff]"
 )
-_ATTACHED = re.compile("[\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # Skin tones, flags' tags.
+_INVISIBLE = "\u00ad\u2060"  # A soft hyphen or a word joiner, which typeset text has inside words
+# Those, and what else acts as a mark without being one, such as skin tones and flags' tags.
+_ATTACHED = re.compile(f"[{_INVISIBLE}\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
 _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8).copy()
 
@@ -35,6 +37,12 @@ def _unicode_role(character: str) -> int:
     if category[0] == "Z" or category in ("Cc", "Cf"):
         return SPACE
     return LETTER if (character.isalnum() or character == "_") and not _UNSPACED.match(character) else SINGLE
+
+
+def _normal_form(word: str) -> str:
+    for character in _INVISIBLE:
+        word = word.replace(character, "")
+    return unicodedata.normalize("NFKC", word).lower()
 
 
 class _Scanner:
@@ -74,7 +82,7 @@ def _tweet_tokens(texts: Strings) -> Tokens:
 
 
 TOKENIZERS: dict[str, Callable[[Strings], Tokens]] = {
-    "unicode": _Scanner(_unicode_role, lambda word: unicodedata.normalize("NFKC", word).lower()),
+    "unicode": _Scanner(_unicode_role, _normal_form),
     "whitespace": _Scanner(lambda character: SPACE if character.isspace() else LETTER, str.casefold),
     "tweet": _tweet_tokens,
 }
