@@ -4,13 +4,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.accuracy import fits, footprint
+from benchmarks.cluster import cluster
+from benchmarks.encoder import encoder
 from benchmarks.kernels import kernels
+from benchmarks.labels import labels
 from benchmarks.measure import Section, Table, read_folder
 from benchmarks.page import markdown, ratio_table, write_page
 from benchmarks.prediction import prediction, processes
 from benchmarks.scale import scale
+from benchmarks.width import width
 
-PARTS: list[Callable[[list[Table], Path], list[Section]]] = [fits, kernels, prediction, processes, footprint, scale]
+Part = Callable[[list[Table], Path], list[Section]]
+PARTS: list[Part] = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster]
 
 
 def main() -> None:
@@ -24,9 +29,7 @@ def main() -> None:
         if not arguments.only or part.__name__ in arguments.only:
             with tempfile.TemporaryDirectory() as scratch:
                 for section in part(tables, Path(scratch)):
-                    print(
-                        markdown(section), ratio_table(section.ratios) if section.ratios else "", sep="\n\n", flush=True
-                    )
+                    print(markdown(section), ratio_table(section.ratios), sep="\n\n", flush=True)
                     sections.append(section)
     if not arguments.only:
         write_page(sections, arguments.output)

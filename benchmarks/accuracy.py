@@ -49,15 +49,16 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
         Section(
             "Accuracy",
             "Test accuracy in percent. `TextClassifier().fit` gets the train and validation rows, with no settings. "
-            "The peers choose on validation and refit on both: scikit-learn's `LinearSVC` (C from 0.03, 0.1, 0.3 and 1) "
-            "on sublinear TF-IDF of word 1–2-grams and character 2–5-grams, and fastText with word bigrams and two "
+            "The peers choose on validation and refit on both: scikit-learn's `LinearSVC` (C from 0.03, 0.1, 0.3 and "
+            "1) on sublinear TF-IDF of word 1–2-grams and character 2–5-grams, and fastText with word bigrams and two "
             "threads (rate 0.1 or 0.7, 5 or 25 epochs). The lead is over the better peer. The encoder is "
-            f"`{ENCODER}`, an English model. Calibration error is that of the top label, in ten bins of equal count.",
+            f"`{ENCODER}`, an English model, and is not run on the largest tables. Calibration error is that of the "
+            "top label, in ten bins of equal count.",
             scores,
         ),
         Section(
             "Fit",
-            "The time of each fit above, search and refit included, from Python lists. The ratio is to the faster peer.",
+            "Each fit above, from Python lists, search and refit included. The ratio is to the faster peer.",
             times,
             [
                 Ratio("default fit, geometric mean of the tables", "the faster tuned peer", *mean, 5),
@@ -83,5 +84,5 @@ def footprint(tables: list[Table], scratch: Path) -> list[Section]:
     rows = [["", "peak memory", "model file"]]
     for name, command in commands.items():
         rows.append([name, megabytes(process(*command)[1]), megabytes(model.stat().st_size)])
-    method = f"Whole processes that read `{table.name}` from CSV, tune, refit, save and score. Memory is the peak resident set."
+    method = f"Whole processes that read `{table.name}` from CSV, tune, refit, save and score. Memory is resident."
     return [Section("Memory and size", method, rows)]

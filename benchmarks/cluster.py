@@ -1,73 +1,44 @@
-"""Time one large grid on local threads, and on one and on two one-thread Dask workers of this machine.
+"""The pipeline's grid on local threads, and on one and on two one-thread Dask workers of this machine."""
 
-    python -m benchmarks.cluster TABLE
-
-TABLE is a labelled table. Needs the `dask` extra.
-"""
-
-import argparse
 import os
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
-
-from benchmarks.measure import timed
-from textlogit.features.splits import featurize
+from benchmarks.measure import Section, Table, duration, largest, timed, typical
+from textlogit.features.splits import Splits, featurize
 from textlogit.params import KINDS, Params, Train
-from textlogit.tables.labelled import read_labelled
-from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
-from textlogit.threads import thread_count
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
 FEATURES = "relevance"
 
 
-def compare(path: Path) -> dict[str, float]:
-    """Return the times of the pipeline's default grid on one feature kind, and how much the second worker gains.
-
-    Sending the matrices is timed. Starting the cluster and loading the kernels are not.
-    """
+def cluster(tables: list[Table], scratch: Path) -> list[Section]:
     from distributed import LocalCluster
 
-    table, kind = read_labelled(path), KINDS[FEATURES]
-    dataset = prepare(Strings.from_arrow(table.texts), table.y, np.array(table.classes, object), Params(), table.split)
-    splits = featurize(dataset, kind)[1]
-
-    def grid(address: str) -> tuple[float, list[float | None]]:
-        with patch.dict(os.environ, DASK_SCHEDULER_ADDRESS=address):
-            train_grid(splits, kind, Study(FEATURES, Train(("sgd", "adagrad"), (1.0,), samples=(1,)), 0))
-            return timed(lambda: [run.log_loss for run in train_grid(splits, kind, Study(FEATURES, Train(), 0))])
-
-    local, expected = grid("")
-    seconds = []
+    chosen = [typical(tables), largest(tables)]
+    splits = [featurize(table.dataset(Params()), KINDS[FEATURES])[1] for table in chosen]
+    columns = [[_grid(own, "") for own in splits]]
     for workers in (1, 2):
-        with LocalCluster(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as cluster:
-            taken, losses = grid(cluster.scheduler_address)
-        if losses != expected:
+        addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(n_workers=workers, threads_per_worker=1, **addresses) as started:
+            columns.append([_grid(own, started.scheduler_address) for own in splits])
+    rows = [["table", "local threads", "one worker", "two workers", "two over one (target 1.6× on a large grid)"]]
+    for table, local, one, two in zip(chosen, *columns, strict=True):
+        if not local[1] == one[1] == two[1]:
             raise RuntimeError("the cluster's results differ from the local ones")
-        seconds.append(taken)
-    return {
-        "training_rows": len(splits.train.y),
-        "runs": len(expected),
-        "local_threads": thread_count(),
-        "local_seconds": local,
-        "one_worker_seconds": seconds[0],
-        "two_workers_seconds": seconds[1],
-        "ratio": seconds[0] / seconds[1],
-    }
+        rows.append([table.name, *(duration(grid[0]) for grid in (local, one, two)), f"{one[0] / two[0]:.2f}×"])
+    method = (
+        f"The pipeline's {len(local[1])} runs on `{FEATURES}`, with identical results. Workers have one thread each. "
+        "Sending the matrices is timed; starting the cluster and loading the kernels are not."
+    )
+    return [Section("Dask", method, rows)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time a grid on local threads and on Dask workers.")
-    parser.add_argument("table", type=Path, help="a table with the columns text and label")
-    for figure, value in compare(parser.parse_args().table).items():
-        print(f"{figure:30} {value:.7g}")
+def _grid(splits: Splits, address: str) -> tuple[float, list[float | None]]:
+    def run(settings: Train) -> list[float | None]:
+        return [result.log_loss for result in train_grid(splits, KINDS[FEATURES], Study(FEATURES, settings, 0))]
 
-
-if __name__ == "__main__":
-    main()
+    with patch.dict(os.environ, DASK_SCHEDULER_ADDRESS=address):
+        run(Train(("sgd", "adagrad"), (1.0,), samples=(1,)))
+        return timed(lambda: run(Train()))

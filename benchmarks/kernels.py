@@ -51,8 +51,8 @@ def kernels(tables: list[Table], scratch: Path) -> list[Section]:
     method = (
         f"On all {len(texts):,} rows of `{table.name}`. Counting starts from a Python list and includes tokenizing; it "
         f"finds {matrix.width:,} n-grams and {len(matrix.direct.data):,} entries, and scikit-learn finds "
-        f"{counts.shape[1]:,} and {counts.nnz:,}. The sweep is {_EPOCHS} epochs of stochastic descent on the log-loss of "
-        "that matrix, at seven constant rates, with no penalty."
+        f"{counts.shape[1]:,} and {counts.nnz:,}. The sweep is {_EPOCHS} epochs of stochastic descent on the log-loss "
+        "of that matrix, at seven constant rates, with no penalty."
     )
     ratios = [
         Ratio("word 1–2-gram counts", "`CountVectorizer`", counting, their_counting, 20),
@@ -89,8 +89,8 @@ def _roofline(matrix: Matrix, y: np.ndarray, classes: int) -> Section:
         ["share of that bandwidth", f"{moved / seconds / bandwidth:.0%}"],
     ]
     method = (
-        f"One AdaGrad run on the `relevance` matrix of the same table ({duration(seconds)}). For each entry the loop reads "
-        "its column and value, reads the feature's weights, and then reads and writes them and their sums. That is under "
-        "one arithmetic operation per byte, so memory is the limit."
+        f"One AdaGrad run on the `relevance` matrix of the same table ({duration(seconds)}). For each entry the loop "
+        "reads its column and value, reads the feature's weights, and then reads and writes them and their sums. That "
+        "is under one arithmetic operation per byte, at scattered addresses, so memory is the limit."
     )
     return Section("The descent loop and the machine", method, rows)

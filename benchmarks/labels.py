@@ -1,52 +1,57 @@
-"""Find wrong labels beside cleanlab, after changing some of a table's labels at random.
+"""Finding wrong labels beside cleanlab, and what the checks inside `textlogit train` cost."""
 
-    python -m benchmarks.labels TABLE
-
-Needs the `benchmark` extra.
-"""
-
-import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy import ndarray
 
-from benchmarks.measure import timed
+from benchmarks.measure import Ratio, Section, Table, timed
 from benchmarks.peers import TOKEN
+from textlogit.audit.audit import quick_findings
 from textlogit.audit.labels import find_suspects
+from textlogit.model.evaluation import evaluate
+from textlogit.model.fitting import fit, small_grid
+from textlogit.model.inputs import as_labels, as_strings
 from textlogit.params import Params
-from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
 
 CHANGED_SHARE, FIRST = 0.05, 100
 
 
-def compare(path: str | Path, seed: int = 0) -> dict[str, float]:
-    """Return each side's share of changed rows among its first hundred suspects, and its time from texts to ranking."""
-    table, random = read_labelled(path), np.random.default_rng(seed)
-    texts, classes, y = table.texts.to_pylist(), np.array(table.classes, object), table.y.copy()
+def labels(tables: list[Table], scratch: Path) -> list[Section]:
+    table, random = max(tables, key=lambda table: len(set(table.labels[0]))), np.random.default_rng(0)
+    texts, (classes, y) = table.all_texts, as_labels(table.all_labels)
     changed = random.choice(len(y), round(CHANGED_SHARE * len(y)), replace=False)
     y[changed] = (y[changed] + random.integers(1, len(classes), len(changed))) % len(classes)
 
     def ours() -> list[int]:
-        dataset = prepare(Strings.of(texts), y, classes, Params())
+        dataset = prepare(as_strings(texts), y, classes, Params())
         return [suspect.row for suspect in find_suspects(dataset, Params(), np.arange(len(y)))[0]]
 
     (seconds, ranked), (peer_seconds, peer_ranked) = timed(ours), timed(lambda: _cleanlab(texts, y))
-    return {
-        "rows": len(y),
-        "changed": len(changed),
-        "textlogit_precision": np.isin(ranked[:FIRST], changed).sum() / FIRST,
-        "cleanlab_precision": np.isin(peer_ranked[:FIRST], changed).sum() / FIRST,
-        "textlogit_seconds": seconds,
-        "cleanlab_seconds": peer_seconds,
-        "ratio": peer_seconds / seconds,
-    }
+    found, peer_found = (np.isin(rows[:FIRST], changed).sum() for rows in (ranked, peer_ranked))
+    shares = {table.name: _checks_share(table) for table in tables}
+    worst = max(shares, key=shares.__getitem__)
+    method = (
+        f"With {CHANGED_SHARE:.0%} of the labels of `{table.name}` changed at random, {found} of textlogit's first "
+        f"{FIRST} suspects are changed rows, and {peer_found} of cleanlab's. cleanlab gets five folds of "
+        "`LogisticRegression` on TF-IDF of words and pairs, on all cores. Both are timed from the texts to the "
+        f"ranking.\n\nThe checks inside `textlogit train` add at most {shares[worst]:.0%} (on `{worst}`) to the fit "
+        "alone, without start-up and reading."
+    )
+    ratio = Ratio("rank likely wrong labels", "cleanlab", seconds, peer_seconds, 5)
+    return [Section("Audit", method, ratios=[ratio])]
+
+
+def _checks_share(table: Table) -> float:
+    params = small_grid()
+    fitting, fitted = timed(lambda: fit(table.dataset(params), params))
+    rows = np.arange(len(fitted.dataset.y))
+    return timed(partial(quick_findings, fitted, evaluate(fitted.model, fitted.dataset), rows))[0] / fitting
 
 
 def _cleanlab(texts: list[str], y: ndarray) -> ndarray:
-    """Rank by cleanlab, on five folds of logistic regression over TF-IDF of words and pairs, using every core."""
     from cleanlab.filter import find_label_issues
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -57,18 +62,3 @@ def _cleanlab(texts: list[str], y: ndarray) -> ndarray:
     model, folds = make_pipeline(features, LogisticRegression(C=10)), StratifiedKFold(5, shuffle=True, random_state=0)
     chances = cross_val_predict(model, texts, y, cv=folds, method="predict_proba", n_jobs=-1)
     return find_label_issues(y, chances, return_indices_ranked_by="self_confidence", n_jobs=1)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.labels", description="Find wrong labels beside cleanlab."
-    )
-    parser.add_argument("table", help="a table of labelled texts")
-    parser.add_argument("--seed", type=int, default=0, help="chooses the labels to change")
-    arguments = parser.parse_args()
-    for figure, value in compare(arguments.table, arguments.seed).items():
-        print(f"{figure:22} {value:.6g}")
-
-
-if __name__ == "__main__":
-    main()

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from textlogit.model.inputs import as_labels
 from textlogit.params import Params
 from textlogit.tables.labelled import read_labelled
-from textlogit.text.dataset import prepare
+from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.strings import Strings
 
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
@@ -60,6 +61,11 @@ class Table:
     def all_labels(self) -> list[str]:
         return [label for part in self.labels for label in part]
 
+    def dataset(self, params: Params) -> Dataset:
+        classes, y = as_labels(self.all_labels)
+        split = np.repeat(np.arange(3, dtype=np.int8), list(map(len, self.texts)))
+        return prepare(Strings.of(self.all_texts), y, classes, params, split)
+
 
 def read_folder(folder: Path) -> list[Table]:
     """Read every table of a folder. One without a split column gets textlogit's default split."""
@@ -75,6 +81,11 @@ def read_folder(folder: Path) -> list[Table]:
 
 def largest(tables: list[Table]) -> Table:
     return max(tables, key=lambda table: len(table.texts[0]))
+
+
+def typical(tables: list[Table]) -> Table:
+    """Return the two-class table, if there is one, whose texts are nearest to a hundred characters."""
+    return min(tables, key=lambda t: (len(set(t.labels[0])) > 2, abs(np.mean(list(map(len, t.texts[0]))) - 100)))
 
 
 def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:

@@ -25,7 +25,7 @@ def ratio_table(ratios: Sequence[Ratio]) -> str:
         rows.append(
             [ratio.job, ratio.peer, duration(ratio.ours), duration(ratio.theirs), f"{ratio.value:.1f}×", target]
         )
-    return _table(rows)
+    return _table(rows) if ratios else ""
 
 
 def write_page(sections: Sequence[Section], folder: Path) -> None:
@@ -34,7 +34,7 @@ def write_page(sections: Sequence[Section], folder: Path) -> None:
     opening = (
         "# Performance\n\nOne command measures everything on this page and writes it. FOLDER holds any tables with "
         "`text`, `label` and `split` columns; [data.md](data.md#benchmark-tables) credits the ones used here.\n\n"
-        "```sh\npip install -e '.[encoder,dask,benchmark]'\npython -m benchmarks FOLDER\n```\n\n"
+        "```sh\npip install -e '.[encoder,dask,benchmark]' sentence-transformers\npython -m benchmarks FOLDER\n```\n\n"
         f"The machine: {_machine()}; Python {platform.python_version()}, {versions}. Each side has the same cores, "
         "one after the other. A time is the least of a few tries, with the kernels already compiled.\n\n"
         "![How many times faster textlogit is, job by job](performance.png)"
@@ -62,8 +62,8 @@ def _chart(ratios: Sequence[Ratio]) -> Figure:
     names = [f"{ratio.job}\nagainst {ratio.peer}".replace("`", "") for ratio in ratios]
     axes.barh(names, [ratio.value - 1 for ratio in ratios], 0.6, left=1, color="#56B4E9", label="measured")
     axes.scatter([ratio.target for ratio in ratios], names, 300, "black", marker="|", label="target", zorder=3)
-    for name, ratio in zip(names, ratios, strict=True):
-        axes.text(max(ratio.value, ratio.target) * 1.05, name, f"{ratio.value:.1f}×", va="center")
+    for place, ratio in enumerate(ratios):
+        axes.text(max(ratio.value, ratio.target) * 1.05, place, f"{ratio.value:.1f}×", va="center")
     axes.set(xscale="log", xlabel="times faster than the peer (log scale)")
     axes.set_xticks([1, 2, 5, 10, 20, 50], ["1×", "2×", "5×", "10×", "20×", "50×"])
     axes.set_xlim(1, 1.5 * max(max(ratio.value, ratio.target) for ratio in ratios))

@@ -35,11 +35,12 @@ def tuned_scikit_learn(texts: Parts, labels: Parts) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
+    def best_c() -> float:  # A function, so that its matrices are freed before the refit.
+        train, validation = union.fit_transform(texts[0]), union.transform(texts[1])
+        return max([0.03, 0.1, 0.3, 1], key=lambda c: LinearSVC(C=c).fit(train, labels[0]).score(validation, labels[1]))
+
     union = tfidf_union()
-    train, validation = union.fit_transform(texts[0]), union.transform(texts[1])
-    best = max([0.03, 0.1, 0.3, 1], key=lambda c: LinearSVC(C=c).fit(train, labels[0]).score(validation, labels[1]))
-    del train, validation
-    return make_pipeline(union, LinearSVC(C=best)).fit(texts[0] + texts[1], labels[0] + labels[1])
+    return make_pipeline(union, LinearSVC(C=best_c())).fit(texts[0] + texts[1], labels[0] + labels[1])
 
 
 def spaced(texts: list[str]) -> list[str]:

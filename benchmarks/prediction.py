@@ -11,16 +11,11 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.accuracy import write_csv
-from benchmarks.measure import TEXTLOGIT, Ratio, Section, Table, duration, process, timed
+from benchmarks.measure import TEXTLOGIT, Ratio, Section, Table, duration, process, timed, typical
 from benchmarks.synthetic import make_table
 from textlogit import TextClassifier
 
 _TEXTS = 1_000_000
-
-
-def typical(tables: list[Table]) -> Table:
-    """Return the two-class table, if there is one, whose texts are nearest to a hundred characters."""
-    return min(tables, key=lambda t: (len(set(t.labels[0])) > 2, abs(np.mean(list(map(len, t.texts[0]))) - 100)))
 
 
 def prediction(tables: list[Table], scratch: Path) -> list[Section]:
@@ -42,9 +37,10 @@ def prediction(tables: list[Table], scratch: Path) -> list[Section]:
 
     ratios.append(Ratio("predict one text", "the scikit-learn pipeline", one_by_one(ours), one_by_one(theirs), 10))
     method = (
-        f"Default models, loaded, on Python lists. The {classes}-class model is trained on `{table.name}`, and its million "
-        "distinct texts are halves of held-out texts spliced together. The 150-class model and its texts are made up, "
-        "twelve words a row. fastText gets its texts already tokenized, outside its time; its `predict` uses one thread."
+        f"Default models, loaded, on Python lists. The {classes}-class model is trained on `{table.name}`, and its "
+        "million distinct texts are halves of held-out texts spliced together. The 150-class model and its texts are "
+        "made up, twelve words a row. fastText gets its texts already tokenized, outside its time; its `predict` uses "
+        "one thread."
     )
     return [Section("Prediction", method, ratios=ratios)]
 
@@ -58,9 +54,8 @@ def _spliced(texts: list[str]) -> list[str]:
 
 def _bulk(name: str, train: list[str], labels: list[str], texts: list[str], target: float) -> Ratio:
     ours = timed(partial(TextClassifier().fit(train, labels).predict, texts))[0]
-    theirs = timed(partial(peers.FastText(peers.spaced(train), labels, 0.7, 5).model.predict, peers.spaced(texts)), 2)[
-        0
-    ]
+    peer = peers.FastText(peers.spaced(train), labels, 0.7, 5)
+    theirs = timed(partial(peer.model.predict, peers.spaced(texts)), 2)[0]
     return Ratio(f"predict {len(texts):,} texts, {name}", "fastText", ours, theirs, target)
 
 
@@ -78,9 +73,10 @@ def processes(tables: list[Table], scratch: Path) -> list[Section]:
         process(*TEXTLOGIT, "predict", ours, ten, "-o", out, repeats=7)[0],
         process(*script, "predict", theirs, ten, out, repeats=7)[0],
     )
+    helping = process(*TEXTLOGIT, "--help", repeats=5)[0]
     method = (
-        f"From start to exit, on `{table.name}`. The first `textlogit train` on a machine takes {duration(first)}, as it "
-        f"compiles its kernels and says so. `textlogit --help` takes {duration(process(*TEXTLOGIT, '--help', repeats=5)[0])}."
+        f"From start to exit, on `{table.name}`. The first `textlogit train` on a machine takes {duration(first)}, as "
+        f"it compiles its kernels and says so. `textlogit --help` takes {duration(helping)}."
     )
     ratios = [
         Ratio("`textlogit predict`, ten rows", "a script that unpickles the pipeline", *predicting, 2),

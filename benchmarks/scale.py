@@ -29,8 +29,9 @@ def scale(tables: list[Table], scratch: Path) -> list[Section]:
             rows.append(row)
             before = [train[0], predict[0]]
     method = (
-        "`textlogit train` and `textlogit predict` as whole processes, on made-up CSV tables whose words follow Zipf's law "
-        "with no end, so that the vocabulary keeps growing. Growth is the time over that of the row above; the target is "
-        "at most 12×, and 12 GB for ten million rows. Prediction's memory follows the model's size, not the rows."
+        "`textlogit train` and `textlogit predict` as whole processes, on made-up CSV tables whose words follow Zipf's "
+        "law with no end, so that the vocabulary keeps growing. Growth is the time over that of the row above; the "
+        "target is at most 12×, and 12 GB for ten million rows. Prediction's memory follows the model's size, which "
+        "is [bounded](limits.md), and not the rows."
     )
     return [Section("Scale", method, rows)]
