@@ -27,8 +27,8 @@ preprocess:
 
 features:
   use: [frequency, set_of_words, bag_of_words, bigrams, tfidf, relevance]  # The kinds to compare
-  frequency:  # For each class, the sum of how often the text's words stand in it
-    weighting: class_counts  # binary, counts, class_counts, tfidf or relevance
+  frequency:  # For each class, how much more often the text's words stand in it than in others
+    weighting: class_shares  # binary, counts, class_counts, class_shares, tfidf or relevance
     ngram_range: [1, 1]  # The shortest and longest word n-grams, or null
     skip: 0  # Also count pairs of words with up to this many between them
     char_range: null  # The shortest and longest character n-grams of each word, or null

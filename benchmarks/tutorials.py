@@ -4,7 +4,7 @@ python -m benchmarks.tutorials [claims] [studies]
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ from textlogit.training.sweep import Result, Study
 
 SEEDS = range(5)
 SIZES = (1_001, 31_211, None)
-LONG_RUN = 3_000  # Updates of batch descent
+LONG_RUN, STABLE_RATE = 12_000, 10  # Batch descent's updates, and its largest rate at which the loss only falls
 PHRASES = Path("data/corpora/phrases.yaml")
 TUTORIAL = Train(
     optimizers=("sgd", "minibatch", "batch"),
@@ -67,7 +67,7 @@ def _claims(rows: int | None, by_sentence: bool, seed: int) -> Figures:
         _grid(dataset, KINDS[k], TUTORIAL, seed) for k in ("set_of_words", "bag_of_words", "bigrams")
     )
     train, test = dataset.y[dataset.rows(TRAIN)], dataset.y[dataset.rows(TEST)]
-    settings = replace(TUTORIAL, optimizers=("batch",), learning_rates=(1, 10, 100), samples=(LONG_RUN * len(train),))
+    settings = replace(TUTORIAL, optimizers=("batch",), learning_rates=(STABLE_RATE,), samples=(LONG_RUN * len(train),))
     long = _grid(dataset, KINDS["bag_of_words"], settings, seed)
     batch, longer = partial(_test, bags, optimizer="batch", samples=100_000), _best(bags, samples=100_000)
     curve = _best(long).curve
@@ -100,7 +100,7 @@ def _studies(seed: int) -> Figures:
     return figures | {"`min_df` 5": _test(_grid(dataset, replace(kind, min_df=5), settings, seed))}
 
 
-def _table(title: str, columns: dict[str, Callable[[int], Figures]]) -> str:
+def _table(title: str, columns: Mapping[str, Callable[[int], Figures]]) -> str:
     """Give each figure's mean over the seeds, with Student's 95% interval."""
     cells: dict[str, list[str]] = {}
     for measure in columns.values():
@@ -117,7 +117,7 @@ def main() -> None:
     wanted = sys.argv[1:] or ["claims", "studies"]
     for by_sentence in (False, True) if "claims" in wanted else ():
         sizes = {f"{rows:,} rows" if rows else "all rows": partial(_claims, rows, by_sentence) for rows in SIZES}
-        print(_table(f"Split by {'sentence' if by_sentence else 'row'}", {**sizes}), flush=True)
+        print(_table(f"Split by {'sentence' if by_sentence else 'row'}", sizes), flush=True)
     if "studies" in wanted:
         print(_table("Studies", {"test accuracy": _studies}))
 

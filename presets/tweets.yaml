@@ -11,6 +11,8 @@ preprocess:
   stem: true
 features:
   use: [frequency]
+  frequency:
+    weighting: class_counts
 train:
   optimizers: [batch]
   learning_rates: [1.0e-9]

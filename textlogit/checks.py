@@ -5,7 +5,7 @@ from math import prod
 
 from textlogit import limits
 from textlogit.errors import InputError
-from textlogit.features.weightings import WEIGHTINGS
+from textlogit.features.weightings import WEIGHTINGS, ClassCounts
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.params import Kind, Params
@@ -37,6 +37,8 @@ def _check_kind(name: str, kind: Kind) -> None:
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise InputError(f"{key}: a kind's name becomes a file name; use only letters, digits and _")
     check_choice(f"{key}.weighting", kind.weighting, WEIGHTINGS)
+    if kind.naive_bayes and isinstance(WEIGHTINGS[kind.weighting], ClassCounts):
+        raise InputError(f"{key}.naive_bayes needs a column per n-gram; set it to 0, or use another weighting")
     if name == "embedding" and kind.encoder is None:
         raise InputError(f"{key}.encoder is null; name one, such as Xenova/all-MiniLM-L6-v2, or a local folder")
     if not (kind.ngram_range or kind.char_range or kind.encoder):

@@ -9,7 +9,7 @@ MAX_COLUMNS = 16_384
 MAX_PACKING_RATIO = 200  # For a table that is held in memory, once it has unpacked to PACKING_RATIO_FROM_BYTES.
 PACKING_RATIO_FROM_BYTES = 512 * 2**20
 MAX_GRID_BYTES = 4 * 2**30  # What all runs together keep of their validation predictions.
-MAX_DENSE_ENTRIES = 2**29  # Rows × classes for `class_counts`, and rows × dimensions for an encoder.
+MAX_DENSE_ENTRIES = 2**29  # Rows × classes for `frequency`, and rows × dimensions for an encoder.
 
 # Past these, nothing is refused: the rarest n-grams are left out of the vocabulary.
 MAX_FEATURES = 2**22

@@ -61,7 +61,7 @@ class Kind:
 
 
 KINDS = {
-    "frequency": Kind("class_counts"),
+    "frequency": Kind("class_shares"),
     "set_of_words": Kind("binary"),
     "bag_of_words": Kind("counts"),
     "bigrams": Kind("counts", (1, 2)),

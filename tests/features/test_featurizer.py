@@ -37,8 +37,9 @@ def features(kind, texts, y):
     rows = [text.split() for text in texts]
     featurizer, trained = fit_features(kind, Tokens.of(rows[: len(y)]), y, 3)
     matrix = whole(featurizer.transform(Tokens.of(rows)))
-    np.testing.assert_allclose(whole(trained), matrix[: len(y)], rtol=1e-6)
-    return matrix
+    if kind.weighting != "class_shares":
+        np.testing.assert_allclose(whole(trained), matrix[: len(y)], rtol=1e-6)
+    return np.vstack([whole(trained), matrix[len(y) :]])
 
 
 def peer(vectorizer, texts):
@@ -77,6 +78,20 @@ def test_top_k_keeps_the_highest_chi_squared(texts, y, min_df, top_k):
 def test_class_counts_sum_each_words_count_in_each_class(texts, y):
     counts = peer(CountVectorizer(**WORDS), texts)
     np.testing.assert_array_equal(features(Kind("class_counts"), texts, y), counts @ counts[:KNOWN].T @ np.eye(3)[y])
+
+
+@pytest.mark.parametrize("characters", [False, True])
+def test_class_shares_describe_each_row_by_the_other_training_rows(texts, y, characters):
+    counts, members = peer(CountVectorizer(**WORDS), texts), np.eye(3)[y]
+    if characters:
+        counts = np.hstack([counts, peer(CountVectorizer(analyzer="char_wb", ngram_range=(2, 3)), texts)])
+    expected = []
+    for row, own in enumerate(counts):
+        others = np.flatnonzero(np.arange(KNOWN) != row)
+        uses = counts[others].sum(axis=0)[:, None]
+        expected.append(own @ ((counts[others].T @ members[others] - uses * members.mean(axis=0)) / (uses + 2)))
+    kind = Kind("class_shares", char_range=(2, 3) if characters else None)
+    np.testing.assert_allclose(features(kind, texts, y), expected, atol=1e-4)
 
 
 def test_relevance_matches_its_formula(texts, y):

@@ -42,6 +42,7 @@ CHANGES = {
     "features.relevance.top_k": (9, "featurize"),
     "features.relevance.encoder": ("./no/such/folder", "featurize"),
     "features.relevance.encoder_weights": ([3.0], "train"),
+    "features.relevance.naive_bayes": (0.9, "train"),
     "train.optimizers": (["sgd"], "train"),
     "train.learning_rates": ([0.003], "train"),
     "train.losses": (["cross_entropy"], "train"),

@@ -50,7 +50,7 @@ def test_tweets_gives_the_published_figures(edited):
     assert {":(", ":)"} <= {shortcut["token"] for shortcut in edited.json("metrics/audit.json")["shortcuts"]}
 
     arrays = load_file(edited.path / "models/model.safetensors")
-    assert np.count_nonzero(arrays["class_counts"]) == 11_335
+    assert np.count_nonzero(arrays["by_class"]) == 11_335
     # The columns follow the sorted classes, negative and positive, and the bias comes last.
     np.testing.assert_allclose(arrays["weights"][::-1, 0], [2.78057e-07, 1.087296e-03, -9.69530e-04], rtol=1e-4)
     features = load_file(edited.path / "data/pipeline/features/frequency.safetensors")

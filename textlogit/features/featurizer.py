@@ -43,7 +43,7 @@ def fit_features(
     weighting = WEIGHTINGS[kind.weighting]
     vocabulary, counts, labels = _learn_vocabulary(kind, tokens, y, classes)
     arrays = weighting.fit(counts, labels)
-    matrix = weighting.apply(counts, arrays)
+    matrix = weighting.apply_to_training(counts, arrays, labels)
     featurizer = Featurizer(kind, vocabulary, arrays, weighting.emphasis(counts, labels), row_length(classes))
     return featurizer, featurizer._finish(matrix, vectors)
 

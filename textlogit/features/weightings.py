@@ -42,6 +42,10 @@ class Labels:
     presence: Csr  # Classes × columns: how many training rows have the column
     rows_with: ndarray  # The same, summed over the classes
 
+    @property
+    def shares(self) -> ndarray:
+        return (np.bincount(self.y, minlength=self.classes) / len(self.y)).astype(np.float32)
+
 
 class Weighting:
     """Plain counts. The other weightings build on it."""
@@ -64,6 +68,9 @@ class Weighting:
     def apply(self, counts: Counts, arrays: Arrays) -> Matrix:
         return counts.matrix()
 
+    def apply_to_training(self, counts: Counts, arrays: Arrays, labels: Labels) -> Matrix:
+        return self.apply(counts, arrays)
+
     def emphasis(self, counts: Counts, labels: Labels) -> ndarray | None:
         """Return a last factor for each column of the weighted counts, if any. A model folds it into its weights."""
         return None
@@ -82,7 +89,7 @@ class ClassCounts(Weighting):
         return classes
 
     def shapes(self, width: int, classes: int) -> dict[str, tuple[int, ...]]:
-        return {"class_counts": (width, classes)}
+        return {"by_class": (width, classes)}
 
     def fit(self, counts: Counts, labels: Labels) -> Arrays:
         if len(labels.y) * labels.classes > MAX_DENSE_ENTRIES:
@@ -90,13 +97,41 @@ class ClassCounts(Weighting):
         sums = class_table(counts.matrix(), labels.y, labels.classes, presence=False)
         table = np.zeros((counts.width, labels.classes), np.float32)
         table[sums.indices, row_numbers(sums.indptr)] = sums.data
-        return {"class_counts": table}
+        return {"by_class": table}
 
     def apply(self, counts: Counts, arrays: Arrays) -> Matrix:
-        width, classes = arrays["class_counts"].shape
+        width, classes = arrays["by_class"].shape
         weights = np.zeros((width + 1, padded(classes)), np.float32)
-        weights[:width, :classes] = arrays["class_counts"]
+        weights[:width, :classes] = arrays["by_class"]
         return Matrix.plain(Csr.from_dense(counts.matrix().scores(weights, classes)), classes)
+
+
+class ClassShares(ClassCounts):
+    """Class counts without their flaws: an n-gram adds the share of its uses that a class has beyond its share of rows.
+
+    So common words do not drown the others, the values suit ordinary learning rates, and a training row is described
+    by the other rows alone, as a new text is.
+    """
+
+    SMOOTHING = 2.0
+
+    def fit(self, counts: Counts, labels: Labels) -> Arrays:
+        table = super().fit(counts, labels)["by_class"]
+        uses = table.sum(axis=1, keepdims=True)
+        return {"by_class": (table - uses * labels.shares) / (uses + self.SMOOTHING)}
+
+    def apply_to_training(self, counts: Counts, arrays: Arrays, labels: Labels) -> Matrix:
+        own = np.zeros(len(labels.y))
+        for block in filter(len, (counts.matrix().direct, counts.parts)):
+            smoothed = np.bincount(block.indices, block.data)[block.indices] + self.SMOOTHING
+            weight = block.data / (smoothed - block.data)
+            own += block.row_sums(block.data * weight)
+            block.data[:] = smoothed * weight
+        matrix = self.apply(counts, arrays)
+        columns = matrix.direct.data.reshape(len(own), -1)
+        columns += own[:, None].astype(np.float32) * labels.shares
+        columns[np.arange(len(own)), labels.y] -= own
+        return matrix
 
 
 class TfIdf(Weighting):
@@ -147,6 +182,7 @@ WEIGHTINGS = {
     "binary": Binary(),
     "counts": Weighting(),
     "class_counts": ClassCounts(),
+    "class_shares": ClassShares(),
     "tfidf": TfIdf(),
     "relevance": Relevance(),
 }

@@ -98,7 +98,7 @@ def word_shares(model: Model, tokens: Tokens, direction: ndarray) -> ndarray:
         return shares
     counts = count_features(featurizer.kind, tokens, featurizer.vocabulary)
     # Class counts are a linear map of plain counts, so they amount to one more factor in each n-gram's weight.
-    table = featurizer.arrays.get("class_counts")
+    table = featurizer.arrays.get("by_class")
     matrix = counts.matrix() if table is not None else weighting.apply(counts, featurizer.arrays)
 
     def terms(values: Csr) -> ndarray:

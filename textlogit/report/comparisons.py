@@ -135,6 +135,8 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS, integer=True))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if column == "train_loss":
+            if (losses := axes.dataLim.intervaly)[1] > 20 * losses[0] > 0:
+                axes.set_yscale("log")
             axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     _share_accuracy_scale(panels[1:], runs.baseline)
     add_legend(figure)
@@ -144,7 +146,7 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
 def _accuracy_against(runs: Runs, groups: dict[str, pd.DataFrame], x: str, by: str, title: str, note: str) -> Figure:
     """Draw accuracy against column `x` on a log axis: a panel for each group and split, a line for each `by`."""
     styles = series_styles(runs.grid[by])
-    columns = len(runs.shown) * (2 if len(groups) > 3 else 1)
+    columns = len(runs.shown)
     figure, panels = _panels(title, note, len(groups) * len(runs.shown), columns, len(styles))
     cells = [(name, rows, split) for name, rows in groups.items() for split in runs.shown]
     any_diverged = False

@@ -39,7 +39,7 @@ def load_corpus(path: str | Path) -> pa.Table:
 
 
 def _read_csv(description: Description, folder: Path) -> pa.Table:
-    columns = {"text": pa.string(), "label": pa.string()}
+    columns = {"text": pa.large_string(), "label": pa.large_string()}
     return csv.read_csv(
         folder / description["file"],
         parse_options=csv.ParseOptions(newlines_in_values=True),

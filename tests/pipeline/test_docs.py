@@ -1,0 +1,98 @@
+"""The manual's commands, run as they are written."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+
+import openpyxl
+import pytest
+
+from tests.pipeline.imports import ROOT
+from tests.pipeline.projects import SMALL, Project, write_table
+from textlogit.cli.main import build_parser
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are written for a POSIX shell")
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These install, start servers or take minutes. `.ci/run` and the tests of presets and clusters run most of them.
+NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |export |textlogit run ")
+
+
+def blocks(page, language="sh"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def shell(project, block):
+    return project.run("bash", "-ec", "\n".join(line for line in block.splitlines() if not NOT_RUN.search(line)))
+
+
+def write_workbook(path, wrong=(), labelled=True):
+    """Chinese reviews under a title. The rows in `wrong`, counted from 1, have the other label."""
+    book = openpyxl.Workbook()
+    for row in [["三月顾客评价"], [], ["编号", "评论", "评分"][: 2 + labelled]]:
+        book.active.append(row)
+    for row in range(1, 241):
+        words = [["太慢", "难吃", "冷了", "失望", "很咸"], ["很快", "好吃", "新鲜", "满意", "不错"]][row % 2]
+        text = f"{'米饭 面条 饺子 烤鸭 豆腐 炒菜 包子'.split()[row % 7]}{words[row % 5]}，{words[row // 9 % 5]}{row}"  # noqa: SIM905
+        book.active.append([row, text, (row % 2) ^ (row in wrong)][: 2 + labelled])
+    book.save(path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_commands_parse(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+    for command in re.findall(r"^textlogit (.*)", "".join(blocks(page)), re.MULTILINE):
+        build_parser().parse_args(shlex.split(command, comments=True))
+
+
+def test_from_a_chinese_workbook_to_predictions_and_corrected_labels(tmp_path):
+    folder, wrong = Project(tmp_path), range(5, 240, 15)
+    write_workbook(tmp_path / "reviews.xlsx", wrong)
+    write_workbook(tmp_path / "new.xlsx", labelled=False)
+    *steps, after_correcting = blocks("docs/spreadsheet.md")
+    for step in steps:
+        shell(folder, step)
+    header, *rows = openpyxl.load_workbook(tmp_path / "predictions.xlsx").active.values
+    assert header == ("编号", "评论", "prediction", "confidence")
+    assert sum(int(row[0]) % 2 == int(row[2]) for row in rows) >= 230
+    _, *suspects = openpyxl.load_workbook(tmp_path / "suspects.xlsx").active.values
+    assert {suspect[0] for suspect in suspects[: len(wrong)]} == set(wrong)
+    assert (tmp_path / "report.html").exists()
+
+    write_workbook(tmp_path / "project/reviews.xlsx")
+    assert re.search(r"test\.accuracy +0\.\d+ +1\.0", shell(Project(tmp_path / "project"), after_correcting))
+
+
+def test_the_readme_and_the_pipeline_page(project):
+    write_table(project.path / "plain.csv")
+    rows = [line.split(",") for line in (project.path / "plain.csv").read_text(encoding="utf-8").splitlines()]
+    book = openpyxl.Workbook()
+    for row in [["text", "stars", "shop"], *rows[1:]]:
+        book.active.append(row)
+    for name in ("reviews.xlsx", "new.xlsx"):
+        book.save(project.path / name)
+    for block in blocks("README.md") + blocks("docs/pipeline.md"):
+        shell(project, block)
+    assert (project.path / "predictions.xlsx").exists() and (project.path / "dvc_plots/index.html").exists()
+
+
+def test_the_other_pages(project):
+    shutil.copy(project.path / SMALL["data"]["source"], project.path / "reviews.csv")
+    for page in ("report", "tables", "audit"):
+        assert [shell(project, block) for block in blocks(f"docs/{page}.md")]
+    assert "['bad']" in project.run(sys.executable, "-c", *blocks("docs/reference.md", "python"))
+
+
+def test_a_loss_is_added_in_one_place(project):
+    with (project.path / "textlogit/kernels/losses.py").open("a", encoding="utf-8") as file:
+        file.write("\n\n" + blocks("docs/contributing.md", "python")[0])
+    project.dvc("exp", "run", "evaluate", "-S", "train.losses=[exponential]", "-S", "train.optimizers=[adagrad]")
+    summary = project.json("metrics/summary.json")
+    assert summary["best"]["loss"] == "exponential"
+    assert summary["test"]["accuracy"] > summary["baseline"]["accuracy"] + 0.2
