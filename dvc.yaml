@@ -44,7 +44,7 @@ stages:
       deps: [
         data/pipeline/dataset.parquet,
         stages/featurize.py, stages/arrays.py, stages/dataset.py,
-        textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text,
+        textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/tables/arrow.py, textlogit/text,
         textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
         textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
         textlogit/threads.py,
