@@ -5,9 +5,7 @@ stages:
     cmd: python -m stages.check
     deps: [
       stages/check.py,
-      textlogit/features, textlogit/kernels, textlogit/text,
-      textlogit/checks.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/limits.py,
-      textlogit/params.py, textlogit/process.py, textlogit/schema.py, textlogit/threads.py,
+      textlogit/common, textlogit/features, textlogit/kernels, textlogit/text, textlogit/checks.py,
     ]
     params:
       - params.yaml:
@@ -18,9 +16,8 @@ stages:
     deps: [
       data/pipeline/checked.txt, "${data.source}", data/corpora,
       stages/download.py, stages/source.py,
-      textlogit/tables,
-      textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/limits.py, textlogit/params.py,
-      textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
+      textlogit/common, textlogit/tables,
+     
     ]
     params: [data.source, data.text, data.label, data.split, data.group, data.encoding]
     outs: [data/pipeline/table.parquet]
@@ -30,9 +27,8 @@ stages:
     deps: [
       data/pipeline/table.parquet,
       stages/preprocess.py, stages/dataset.py, stages/source.py,
-      textlogit/encoder, textlogit/kernels, textlogit/tables, textlogit/text,
-      textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/limits.py, textlogit/params.py,
-      textlogit/process.py, textlogit/progress.py, textlogit/schema.py, textlogit/threads.py,
+      textlogit/common, textlogit/encoder, textlogit/kernels, textlogit/tables, textlogit/text,
+     
     ]
     params: [seed, data, split, preprocess]
     outs: [data/pipeline/dataset.parquet]
@@ -44,10 +40,9 @@ stages:
       deps: [
         data/pipeline/dataset.parquet,
         stages/featurize.py, stages/arrays.py, stages/dataset.py,
-        textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/tables/arrow.py, textlogit/text,
-        textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-        textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-        textlogit/threads.py,
+        textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/tables/arrow.py,
+        textlogit/text,
+       
       ]
       params:  # All but those that only training reads, so that new values for them encode nothing.
         - features.${item}.weighting
@@ -66,10 +61,8 @@ stages:
       deps: [
         "data/pipeline/features/${item}.safetensors",
         stages/train.py, stages/arrays.py, stages/runs.py,
-        textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text, textlogit/training,
-        textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-        textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-        textlogit/threads.py,
+        textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text, textlogit/training,
+       
       ]
       params: [
         seed, train, "features.${item}.encoder", "features.${item}.encoder_weights", "features.${item}.naive_bayes",
@@ -81,11 +74,9 @@ stages:
     deps: [
       data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       stages/finalize.py, stages/arrays.py, stages/dataset.py, stages/runs.py,
-      textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables, textlogit/text,
-      textlogit/training,
-      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-      textlogit/threads.py,
+      textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
+      textlogit/text, textlogit/training,
+     
     ]
     params: [seed, preprocess, features, train, model]
     outs: [models/model.safetensors, data/pipeline/winner.json]
@@ -96,11 +87,9 @@ stages:
       data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
       models/model.safetensors,
       stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
-      textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables, textlogit/text,
-      textlogit/training,
-      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-      textlogit/threads.py,
+      textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
+      textlogit/text, textlogit/training,
+     
     ]
     params: [features.use]
     outs:
@@ -117,8 +106,7 @@ stages:
     deps: [
       data/pipeline/winner.json, metrics/classes.json, metrics/summary.json, metrics/grid.csv, metrics/curves.csv,
       stages/plot.py,
-      textlogit/report,
-      textlogit/errors.py, textlogit/files.py, textlogit/process.py,
+      textlogit/common, textlogit/report,
     ]
     outs: [metrics/plots]
 
@@ -128,11 +116,9 @@ stages:
       data/pipeline/table.parquet, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, models/model.safetensors,
       stages/audit.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, stages/source.py,
-      textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
-      textlogit/text, textlogit/training,
-      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-      textlogit/threads.py,
+      textlogit/common, textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model,
+      textlogit/tables, textlogit/text, textlogit/training,
+     
     ]
     params: [seed, data, split, preprocess, features, train, model]
     outs: [metrics/audit.json, metrics/suspects.csv]
@@ -143,11 +129,9 @@ stages:
       data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
       models/model.safetensors, metrics/audit.json,
       stages/report.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
-      textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/report,
-      textlogit/tables, textlogit/text, textlogit/training,
-      textlogit/cluster.py, textlogit/config.py, textlogit/errors.py, textlogit/files.py, textlogit/jobs.py,
-      textlogit/limits.py, textlogit/params.py, textlogit/process.py, textlogit/progress.py, textlogit/schema.py,
-      textlogit/threads.py,
+      textlogit/common, textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model,
+      textlogit/report, textlogit/tables, textlogit/text, textlogit/training,
+     
     ]
     params: [seed, data, split, preprocess, features, train, model]
     outs: [metrics/report.html]

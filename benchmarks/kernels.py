@@ -12,12 +12,12 @@ from sklearn.linear_model import SGDClassifier
 
 from benchmarks import peers
 from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
+from textlogit.common.params import KINDS, Preprocess, Train
 from textlogit.features.csr import padded
 from textlogit.features.featurizer import fit_features
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
 from textlogit.model.inputs import as_labels, as_strings
-from textlogit.params import KINDS, Preprocess, Train
 from textlogit.text.tokenizers import tokenize
 from textlogit.training.descent import Run, descend, outputs_for, state_width
 from textlogit.training.grid import train_grid

@@ -10,18 +10,34 @@ from benchmarks.measure import Ratio, Section, Table, timed
 from benchmarks.peers import TOKEN
 from textlogit.audit.audit import quick_findings
 from textlogit.audit.labels import find_suspects
+from textlogit.common.params import Params
 from textlogit.model.evaluation import evaluate
 from textlogit.model.fitting import fit, small_grid
 from textlogit.model.inputs import as_labels, as_strings
-from textlogit.params import Params
 from textlogit.text.dataset import prepare
 
 CHANGED_SHARE, FIRST = 0.05, 100
+_SEEDS = 4
 
 
 def labels(tables: list[Table], scratch: Path) -> list[Section]:
-    table, random = max(tables, key=lambda table: len(set(table.labels[0]))), np.random.default_rng(0)
-    texts, (classes, y) = table.all_texts, as_labels(table.all_labels)
+    table = max(tables, key=lambda table: len(set(table.labels[0])))
+    found, peer_found, seconds, peer_seconds = np.mean([_trial(table, seed) for seed in range(_SEEDS)], axis=0)
+    shares = {table.name: _checks_share(table) for table in tables}
+    worst = max(shares, key=shares.__getitem__)
+    method = (
+        f"With {CHANGED_SHARE:.0%} of the labels of `{table.name}` changed at random, {found:.1f} of textlogit's first "
+        f"{FIRST} suspects are changed rows, and {peer_found:.1f} of cleanlab's, over {_SEEDS} draws. cleanlab gets "
+        "five folds of `LogisticRegression` on TF-IDF of words and pairs, on all cores. Both are timed from the texts "
+        f"to the ranking.\n\nThe checks inside `textlogit train` add at most {shares[worst]:.0%} (on `{worst}`) to "
+        "the fit alone, without start-up and reading."
+    )
+    ratio = Ratio("rank likely wrong labels", "cleanlab", seconds, peer_seconds, 5)
+    return [Section("Audit", method, ratios=[ratio])]
+
+
+def _trial(table: Table, seed: int) -> tuple[int, int, float, float]:
+    texts, (classes, y), random = table.all_texts, as_labels(table.all_labels), np.random.default_rng(seed)
     changed = random.choice(len(y), round(CHANGED_SHARE * len(y)), replace=False)
     y[changed] = (y[changed] + random.integers(1, len(classes), len(changed))) % len(classes)
 
@@ -30,18 +46,7 @@ def labels(tables: list[Table], scratch: Path) -> list[Section]:
         return [suspect.row for suspect in find_suspects(dataset, Params(), np.arange(len(y)))[0]]
 
     (seconds, ranked), (peer_seconds, peer_ranked) = timed(ours), timed(lambda: _cleanlab(texts, y))
-    found, peer_found = (np.isin(rows[:FIRST], changed).sum() for rows in (ranked, peer_ranked))
-    shares = {table.name: _checks_share(table) for table in tables}
-    worst = max(shares, key=shares.__getitem__)
-    method = (
-        f"With {CHANGED_SHARE:.0%} of the labels of `{table.name}` changed at random, {found} of textlogit's first "
-        f"{FIRST} suspects are changed rows, and {peer_found} of cleanlab's. cleanlab gets five folds of "
-        "`LogisticRegression` on TF-IDF of words and pairs, on all cores. Both are timed from the texts to the "
-        f"ranking.\n\nThe checks inside `textlogit train` add at most {shares[worst]:.0%} (on `{worst}`) to the fit "
-        "alone, without start-up and reading."
-    )
-    ratio = Ratio("rank likely wrong labels", "cleanlab", seconds, peer_seconds, 5)
-    return [Section("Audit", method, ratios=[ratio])]
+    return np.isin(ranked[:FIRST], changed).sum(), np.isin(peer_ranked[:FIRST], changed).sum(), seconds, peer_seconds
 
 
 def _checks_share(table: Table) -> float:

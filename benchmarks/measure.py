@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from textlogit.common.params import Params
 from textlogit.model.inputs import as_labels
-from textlogit.params import Params
 from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.strings import Strings

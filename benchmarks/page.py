@@ -10,8 +10,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from benchmarks.measure import Ratio, Section, duration
+from textlogit.common.threads import thread_count
 from textlogit.report.style import house_style
-from textlogit.threads import thread_count
 
 
 def markdown(section: Section) -> str:

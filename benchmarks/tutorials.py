@@ -14,14 +14,14 @@ from scipy.stats import sem, t
 
 from benchmarks.measure import Section
 from benchmarks.page import markdown
+from textlogit.common.params import KINDS, Kind, Params, Preprocess, Split, Train
+from textlogit.common.threads import thread_map
 from textlogit.features.splits import featurize
-from textlogit.params import KINDS, Kind, Params, Preprocess, Split, Train
 from textlogit.tables.corpora import load_corpus
 from textlogit.tables.labelled import from_table
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.split import TEST, TRAIN
 from textlogit.text.strings import Strings
-from textlogit.threads import thread_map
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Result, Study
 

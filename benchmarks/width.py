@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from benchmarks.measure import TEXTLOGIT, Section, Table, duration, process, timed
 from benchmarks.synthetic import make_table
-from textlogit.params import Features, Preprocess
+from textlogit.common.params import Features, Preprocess
 from textlogit.project.create import create_project
 from textlogit.project.presets import default_values, merged, rewritten
 from textlogit.tables.labelled import read_labelled

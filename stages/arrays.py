@@ -10,12 +10,12 @@ from numpy import ndarray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from textlogit.common.errors import InputError
+from textlogit.common.files import replacing
 from textlogit.encoder.source import EncoderId
-from textlogit.errors import InputError
 from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
-from textlogit.files import replacing
 from textlogit.text.dataset import Dataset, Encoded
 from textlogit.text.split import PARTS
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from stages.fitted import read_fit
 from stages.source import read_source
 from textlogit.audit.audit import audit
-from textlogit.config import read_params
-from textlogit.files import write_json
+from textlogit.common.config import read_params
+from textlogit.common.files import write_json
+from textlogit.common.process import run_main
 from textlogit.model.evaluation import evaluate
-from textlogit.process import run_main
 from textlogit.tables.write import write_batches
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from textlogit.checks import check_params
-from textlogit.config import read_params
-from textlogit.errors import InputError
-from textlogit.files import write_text
-from textlogit.params import Kind
-from textlogit.process import run_main
+from textlogit.common.config import read_params
+from textlogit.common.errors import InputError
+from textlogit.common.files import write_text
+from textlogit.common.params import Kind
+from textlogit.common.process import run_main
 
 
 def main() -> None:

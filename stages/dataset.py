@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy import ndarray
 
-from textlogit.files import replacing
+from textlogit.common.files import replacing
 from textlogit.tables.arrow import from_numpy, to_numpy
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import spans

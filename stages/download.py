@@ -1,8 +1,8 @@
 """Fetch the corpus that `data.source` describes, or read the user's table."""
 
 from stages.source import labelled, write_source
-from textlogit.config import read_params
-from textlogit.process import run_main
+from textlogit.common.config import read_params
+from textlogit.common.process import run_main
 from textlogit.tables.corpora import is_description, load_corpus
 from textlogit.tables.read import read_table
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from stages.dataset import rows_read
 from stages.fitted import read_fit
-from textlogit.config import read_params
-from textlogit.files import replacing, write_json
+from textlogit.common.config import read_params
+from textlogit.common.files import replacing, write_json
+from textlogit.common.process import run_main
 from textlogit.model.evaluation import evaluate, summarize
-from textlogit.process import run_main
 from textlogit.training import records
 
 

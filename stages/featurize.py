@@ -2,10 +2,10 @@
 
 from stages.arrays import stage_kind, write_features
 from stages.dataset import read_dataset
-from textlogit.config import read_params
+from textlogit.common.config import read_params
+from textlogit.common.process import run_main
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
-from textlogit.process import run_main
 
 
 def main() -> None:

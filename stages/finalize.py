@@ -3,10 +3,10 @@
 from stages.arrays import with_stored_vectors
 from stages.dataset import read_dataset
 from stages.runs import read_results
-from textlogit.config import read_params
-from textlogit.files import write_json
+from textlogit.common.config import read_params
+from textlogit.common.files import write_json
+from textlogit.common.process import run_main
 from textlogit.model.finalize import finalize
-from textlogit.process import run_main
 from textlogit.training.choice import choose
 
 

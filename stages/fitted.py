@@ -3,10 +3,10 @@
 from stages.arrays import with_stored_vectors
 from stages.dataset import read_dataset
 from stages.runs import read_results
-from textlogit.files import read_json
+from textlogit.common.files import read_json
+from textlogit.common.params import Params
 from textlogit.model.fitting import Fit
 from textlogit.model.storage import load
-from textlogit.params import Params
 
 
 def read_fit(params: Params) -> Fit:

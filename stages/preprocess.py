@@ -4,8 +4,8 @@ import numpy as np
 
 from stages.dataset import write_dataset
 from stages.source import read_source
-from textlogit.config import read_params
-from textlogit.process import run_main
+from textlogit.common.config import read_params
+from textlogit.common.process import run_main
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 

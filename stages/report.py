@@ -3,10 +3,10 @@
 from stages.dataset import row_numbers
 from stages.fitted import read_fit
 from textlogit.audit.results import Audit
-from textlogit.config import read_params
-from textlogit.files import read_json
+from textlogit.common.config import read_params
+from textlogit.common.files import read_json
+from textlogit.common.process import run_main
 from textlogit.model.evaluation import evaluate
-from textlogit.process import run_main
 from textlogit.report.page import write_report
 
 

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textlogit.files import replacing
-from textlogit.params import Data
+from textlogit.common.files import replacing
+from textlogit.common.params import Data
 from textlogit.tables.corpora import is_description
 from textlogit.tables.labelled import Labelled, from_table
 

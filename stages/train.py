@@ -2,8 +2,8 @@
 
 from stages.arrays import read_features, stage_kind
 from stages.runs import write_results
-from textlogit.config import read_params
-from textlogit.process import run_main
+from textlogit.common.config import read_params
+from textlogit.common.process import run_main
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 

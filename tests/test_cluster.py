@@ -20,10 +20,10 @@ import pytest
 
 import textlogit
 from textlogit import InputError, TextClassifier
+from textlogit.common.jobs import job_slots, run_jobs
+from textlogit.common.params import KINDS, Train
+from textlogit.common.threads import thread_map
 from textlogit.features.splits import featurize
-from textlogit.jobs import job_slots, run_jobs
-from textlogit.params import KINDS, Train
-from textlogit.threads import thread_map
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
@@ -236,7 +236,7 @@ def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error
 
     [worker] = bare.add_workers(threads=3)
     assert set(run_jobs(job, range(9), ([],), most=1)) == {0}
-    monkeypatch.setattr("textlogit.cluster.PATIENCE", 1)
+    monkeypatch.setattr("textlogit.common.cluster.PATIENCE", 1)
     streams = [run_jobs(job, count(), ([],)) for _ in range(2)]
     assert all(next(stream) < 3 for stream in streams)
     for stream, process, message in zip(
@@ -249,11 +249,11 @@ def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error
 
 def test_unfit_workers_are_refused(bare, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(InputError, match="has no workers"):
-        patch.setattr("textlogit.cluster.PATIENCE", 1)
+        patch.setattr("textlogit.common.cluster.PATIENCE", 1)
         list(run_jobs(abs, [1]))
     for name in "edited", "library":
         shutil.copytree(PACKAGE, tmp_path / name / "textlogit")
-    with (tmp_path / "edited" / "textlogit" / "limits.py").open("a") as file:
+    with (tmp_path / "edited" / "textlogit" / "estimator.py").open("a") as file:
         file.write("MAX_CLASSES = 3\n")
     (tmp_path / "library" / "numba-0.1.dist-info").mkdir()
     (tmp_path / "library" / "numba-0.1.dist-info" / "METADATA").write_text("Name: numba\nVersion: 0.1\n")
@@ -267,7 +267,7 @@ def test_unfit_workers_are_refused(bare, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("scheme", ["tcp", "typo"])
 def test_an_unreachable_scheduler_is_named(monkeypatch, scheme):
-    monkeypatch.setattr("textlogit.cluster.PATIENCE", 1)
+    monkeypatch.setattr("textlogit.common.cluster.PATIENCE", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", address := f"{scheme}://127.0.0.1:{reserved.getsockname()[1]}")

@@ -1,11 +1,11 @@
 import pytest
 
 from textlogit.checks import check_params
-from textlogit.config import parse_params, read_params
-from textlogit.errors import InputError
+from textlogit.common.config import parse_params, read_params
+from textlogit.common.errors import InputError
+from textlogit.common.params import KINDS, Kind, Params, Train
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.params import KINDS, Kind, Params, Train
 from textlogit.text.tokenizers import TOKENIZERS
 
 

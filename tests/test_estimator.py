@@ -12,7 +12,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from textlogit import InputError, TextClassifier, limits
+from textlogit import InputError, TextClassifier
+from textlogit.common import limits
 
 CONTAINERS = {
     "tuple": tuple,

@@ -2,8 +2,8 @@ import errno
 
 import pytest
 
-from textlogit.errors import InputError
-from textlogit.files import check_output, discard_partials, read_json, replacing, write_json, write_text
+from textlogit.common.errors import InputError
+from textlogit.common.files import check_output, discard_partials, read_json, replacing, write_json, write_text
 
 
 @pytest.mark.parametrize(

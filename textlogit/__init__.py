@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 
 if TYPE_CHECKING:
     from textlogit.estimator import TextClassifier

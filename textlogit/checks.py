@@ -3,13 +3,13 @@
 import re
 from math import prod
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
+from textlogit.common.params import Kind, Params
+from textlogit.common.schema import check_choice
 from textlogit.features.weightings import WEIGHTINGS, ClassCounts
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.params import Kind, Params
-from textlogit.schema import check_choice
 from textlogit.text.tokenizers import TOKENIZERS
 
 

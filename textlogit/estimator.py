@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 
-from textlogit import limits
 from textlogit.checks import check_params
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 from textlogit.model.explain import Explanation
 from textlogit.model.fitting import fit, small_grid
 from textlogit.model.inputs import as_labels, as_strings

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from textlogit.audit.audit import audit
+from textlogit.common.params import Params
 from textlogit.model.evaluation import evaluate
 from textlogit.model.fitting import fit, small_grid
-from textlogit.params import Params
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 

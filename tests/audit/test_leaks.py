@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 
 from textlogit.audit.overlap import SIMILARITY, containing, nearly_equal
+from textlogit.common.params import Split
 from textlogit.model.fitting import small_grid
-from textlogit.params import Split
 from textlogit.text.tokens import Tokens
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from textlogit.audit.shortcuts import find_shortcuts
+from textlogit.common.params import Params, Preprocess
 from textlogit.model.fitting import small_grid
-from textlogit.params import Params, Preprocess
 from textlogit.tables.corpora import load_corpus
 
 TWEETS = Preprocess("tweet", clean_tweets=True, stop_words=True, drop_punctuation=True, stem=True)

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.features.plain import dense, ngrams, skipping_pairs, table
+from textlogit.common.limits import MAX_SPELLED_CHARACTERS
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
 from textlogit.features.csr import Csr
-from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import Tokens
 from textlogit.text.vocabulary import Vocabulary

@@ -8,11 +8,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
 from tests.features.plain import assert_same_columns, ngrams, skipping_pairs, table, whole
-from textlogit import limits
+from textlogit.common import limits
+from textlogit.common.params import KINDS, Kind
 from textlogit.features.featurizer import fit_features
 from textlogit.features.splits import featurize
 from textlogit.features.weightings import WEIGHTINGS, Relevance, row_length
-from textlogit.params import KINDS, Kind
 from textlogit.text.split import TRAIN
 from textlogit.text.tokens import Tokens
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from textlogit import InputError, TextClassifier
+from textlogit.common.params import KINDS, Features, Kind, Preprocess
 from textlogit.model.fitting import fit, small_grid
 from textlogit.model.inputs import as_labels
-from textlogit.params import KINDS, Features, Kind, Preprocess
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 

@@ -10,10 +10,10 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from textlogit import InputError, TextClassifier, load
+from textlogit.common.params import Kind, Params, Preprocess
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.model.finalize import train_model
 from textlogit.model.storage import FORMAT
-from textlogit.params import Kind, Params, Preprocess
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 from textlogit.training.descent import Run

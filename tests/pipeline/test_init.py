@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from tests.pipeline.projects import ACTIVE, INACTIVE, SMALL, Project, write_table
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.project.create import create_project
 
 

@@ -11,9 +11,9 @@ from safetensors.numpy import load_file
 
 import textlogit
 from tests.pipeline.projects import INACTIVE, Project, write_table
+from textlogit.common.params import Train
 from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
-from textlogit.params import Train
 from textlogit.project.create import create_project
 from textlogit.training.descent import Run, descend
 

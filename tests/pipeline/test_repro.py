@@ -13,9 +13,9 @@ import pytest
 import textlogit
 from stages import dataset as dataset_file
 from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run
-from textlogit.config import read_params
+from textlogit.common.config import read_params
+from textlogit.common.params import Params
 from textlogit.model.fitting import fit
-from textlogit.params import Params
 from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings

@@ -10,13 +10,13 @@ import pytest
 
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Conflict, Conflicts, Group, Leaks, Overlap, Score, Shortcut, Suspect
+from textlogit.common.params import Params, Preprocess, Split, Train
 from textlogit.features.splits import featurize
 from textlogit.model.evaluation import evaluate
 from textlogit.model.finalize import finalize
 from textlogit.model.fitting import Fit, fit, small_grid
 from textlogit.model.inputs import as_labels
 from textlogit.model.learning_curve import learning_curve
-from textlogit.params import Params, Preprocess, Split, Train
 from textlogit.report.page import write_report
 from textlogit.report.shading import located, shortened
 from textlogit.text.dataset import prepare

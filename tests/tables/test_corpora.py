@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables import download
 from textlogit.tables.corpora import is_description, load_corpus
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables import download
 
 MEMBER = "reviews/all.txt"

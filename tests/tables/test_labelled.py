@@ -4,8 +4,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 from textlogit.tables.columns import find_text_column
 from textlogit.tables.labelled import from_table, read_labelled
 from textlogit.tables.read import read_table

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textlogit.errors import InputError
-from textlogit.params import Preprocess, Split
+from textlogit.common.errors import InputError
+from textlogit.common.params import Preprocess, Split
 from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize

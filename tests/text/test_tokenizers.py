@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nltk.tokenize import TweetTokenizer
 
-from textlogit.params import Preprocess
+from textlogit.common.params import Preprocess
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import _ATTACHED, _UNSPACED, tokenize
 from textlogit.text.tokens import Tokens
@@ -121,3 +122,13 @@ def test_removed_phrases_go_whole_and_never_across_rows():
     texts = ["sad :( Very: sad", "ends with :", "( starts", ":(", ""]
     expected = [["sad", ":", "sad"], ["ends", "with", ":"], ["(", "starts"], [], []]
     assert tokens_of(texts, remove_tokens=(":(", "VERY", " ", "absent")) == expected
+
+
+TWEET_PARTS = [*"  \n.aD8:;()-+@#&<>'é好😀", "555", "1234", "looool", "&amp;", "&#49;", "http://t.co/x", ".com", "@me"]
+
+
+@given(st.lists(st.lists(st.sampled_from(TWEET_PARTS), max_size=25).map("".join), max_size=8))
+def test_tweets_cut_into_pieces_give_nltks_tokens(texts):
+    texts = [*texts, "call +1 (555) 123 4567 now . . . or :D"]
+    peer = TweetTokenizer(preserve_case=False, strip_handles=True, reduce_len=True)
+    assert tokens_of(texts, tokenizer="tweet") == [peer.tokenize(text) for text in texts]

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from textlogit.errors import InputError
-from textlogit.params import Finalize, Params
+from textlogit.common.errors import InputError
+from textlogit.common.params import Finalize, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import TRAIN, VALIDATION
 from textlogit.training.choice import DEFAULT_FEATURES, DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE, choose

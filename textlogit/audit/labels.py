@@ -6,14 +6,14 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.audit.results import Conflict, Conflicts, Suspect
+from textlogit.common.params import KINDS, Params
+from textlogit.common.threads import thread_map
 from textlogit.model.finalize import score_rows, train_model
 from textlogit.model.fitting import small_grid
-from textlogit.params import KINDS, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import lengths_of
 from textlogit.text.split import related_rows
 from textlogit.text.tokenizers import tokenize
-from textlogit.threads import thread_map
 from textlogit.training.calibration import calibrate, probabilities
 from textlogit.training.choice import DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE
 from textlogit.training.descent import Run
@@ -24,8 +24,7 @@ _EXAMPLES = 20
 _FOLDS, _LARGE_FOLDS = 4, 2
 _LARGE_TOKENS = 2**23  # Half of such a table teaches nearly as much, and one fold at a time fits in memory.
 _SCORES_AT_ONCE = 2**22
-_KIND = KINDS["relevance"]
-_RUN = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, 1, samples=0, learning_rate=DEFAULT_RATE, naive_bayes=_KIND.naive_bayes)
+_RUN = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, 1, samples=0, learning_rate=DEFAULT_RATE, naive_bayes=0.6)
 
 
 def find_conflicts(dataset: Dataset, numbers: ndarray, rows: ndarray) -> Conflicts:
@@ -48,7 +47,8 @@ def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[tupl
     """Return the rows for which another label is likelier, and for how many it is sure and ODDS times as likely.
 
     The least probable labels come first: with more than two classes, that finds more wrong ones than the margin does.
-    The default settings judge, being the best, but in fewer epochs, which learn less of the wrong labels.
+    The default settings judge, being the best, but with fewer epochs and more naive Bayes, which both learn less
+    of the wrong labels.
     """
     large = len(dataset.tokens.ids) > _LARGE_TOKENS
     default = small_grid(epochs=2 if large else 3, remove_tokens=params.preprocess.remove_tokens, seed=params.seed)
@@ -65,7 +65,7 @@ def find_suspects(dataset: Dataset, params: Params, rows: ndarray) -> tuple[tupl
         held_out = np.flatnonzero((folds == fold) & known[dataset.y])  # Nothing can be said of an untaught class.
         if not len(held_out):
             return
-        model, temperature = train_model(dataset, taught, _KIND, _RUN, default), None
+        model, temperature = train_model(dataset, taught, KINDS["relevance"], _RUN, default), None
         pieces = -(-len(held_out) * len(dataset.classes) // _SCORES_AT_ONCE)
         for piece in (held_out[start::pieces] for start in range(pieces)):
             scores, y, at = score_rows(model, dataset, piece), dataset.y[piece], np.arange(len(piece))

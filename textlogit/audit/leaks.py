@@ -9,9 +9,9 @@ from numpy import ndarray
 from textlogit.audit.overlap import containing, nearly_equal, same_number
 from textlogit.audit.results import Group, Leaks, Overlap
 from textlogit.audit.scores import refit_score, score_of
+from textlogit.common.params import Split
 from textlogit.model.evaluation import Evaluation
 from textlogit.model.fitting import Fit
-from textlogit.params import Split
 from textlogit.tables.cells import text_table
 from textlogit.tables.labelled import number_groups
 from textlogit.text.dataset import Dataset

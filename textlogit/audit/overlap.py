@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.threads import stop_if_cancelled, thread_map
 from textlogit.features.counter import Patterns, count, words_of
 from textlogit.features.csr import Csr
 from textlogit.kernels.counting import number_rows
@@ -10,7 +11,6 @@ from textlogit.kernels.hashing import MULTIPLIER
 from textlogit.text.ragged import lengths_of, offsets_of, row_numbers, spans, take_rows
 from textlogit.text.tokens import Tokens
 from textlogit.text.vocabulary import Vocabulary
-from textlogit.threads import stop_if_cancelled, thread_map
 
 SIMILARITY = 0.7
 _BANDS, _HASHES = 12, 3  # A pair at that similarity shares a band 99 times in 100.

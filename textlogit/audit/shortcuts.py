@@ -10,7 +10,7 @@ from numpy import ndarray
 from textlogit.audit.results import Shortcut
 from textlogit.audit.sample import LEAST_ROWS, Candidate, Sample
 from textlogit.audit.topics import Surroundings
-from textlogit.params import Params
+from textlogit.common.params import Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import lengths_of
 from textlogit.text.split import TEST

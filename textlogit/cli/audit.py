@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Audit
-from textlogit.cli.common import read_dataset
 from textlogit.cli.printing import print_json, speaker
-from textlogit.errors import InputError
-from textlogit.files import check_output
+from textlogit.cli.reading import read_dataset
+from textlogit.common.errors import InputError
+from textlogit.common.files import check_output
+from textlogit.common.params import Data
 from textlogit.model.evaluation import evaluate
 from textlogit.model.fitting import fit, small_grid
-from textlogit.params import Data
 from textlogit.tables.names import shown
 from textlogit.tables.write import output_format, write_batches
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from textlogit import __version__
-from textlogit.process import run_main
+from textlogit.common.process import run_main
 
 
 class _Parser(argparse.ArgumentParser):

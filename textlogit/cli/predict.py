@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textlogit import limits
-from textlogit.errors import InputError
-from textlogit.files import check_output
-from textlogit.jobs import run_jobs
+from textlogit.common import limits
+from textlogit.common.errors import InputError
+from textlogit.common.files import check_output
+from textlogit.common.jobs import run_jobs
+from textlogit.common.progress import progress
+from textlogit.common.threads import thread_map
 from textlogit.model.model import Model
 from textlogit.model.storage import load
-from textlogit.progress import progress
 from textlogit.tables.arrow import EMPTY, from_numpy
 from textlogit.tables.columns import find_text_column
 from textlogit.tables.names import fold, shown
@@ -26,7 +27,6 @@ from textlogit.tables.source import describe
 from textlogit.tables.write import output_format, write_batches
 from textlogit.text.ragged import lengths_of
 from textlogit.text.strings import Strings
-from textlogit.threads import thread_map
 
 _PROBABILITIES_AT_ONCE = 2**22
 _DIGITS = 8  # The weights have no more.

@@ -4,7 +4,7 @@ import shlex
 import signal
 from argparse import Namespace
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.project.experiment import default_params, find_project, run_dvc
 from textlogit.project.presets import overrides, read_preset
 

@@ -4,9 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from textlogit.audit.audit import audit, quick_findings
-from textlogit.cli.common import read_dataset
 from textlogit.cli.printing import print_json, speaker
-from textlogit.files import check_output
+from textlogit.cli.reading import read_dataset
+from textlogit.common.files import check_output
 from textlogit.model.evaluation import Evaluation, evaluate, summarize
 from textlogit.model.fitting import Fit, fit, small_grid
 from textlogit.tables.names import shown

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from textlogit.common.errors import InputError
 from textlogit.encoder.recipe import POOLINGS, read_recipe
 from textlogit.encoder.source import GRAPHS, WEIGHT_SUFFIXES, EncoderId, read_files
-from textlogit.errors import InputError
 
 OUTPUTS = ("last_hidden_state", "token_embeddings")
 

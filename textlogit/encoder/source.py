@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from textlogit.errors import InputError, missing_extra
+from textlogit.common.errors import InputError, missing_extra
 
 GRAPHS = ("onnx/model.onnx", "model.onnx")
 WEIGHT_SUFFIXES = ("_data", ".data")  # A graph over 2 GB keeps its weights in a second file.

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.limits import MAX_SPELLED_CHARACTERS
+from textlogit.common.threads import stop_if_cancelled
 from textlogit.features.csr import Csr
 from textlogit.kernels.counting import BLOCK_SHIFT, count_ngrams
 from textlogit.kernels.scanning import code_points
-from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.text.ragged import lengths_of, read_only, spans
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import CODE_POINTS, Tokens
 from textlogit.text.vocabulary import Vocabulary
-from textlogit.threads import stop_if_cancelled
 
 Sequences = tuple[ndarray, ndarray, ndarray]  # Each unit's key, the rows' units, and the rows' offsets.
 _CHARACTER_KEYS = np.arange(CODE_POINTS, dtype=np.uint64)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from numpy import ndarray
 
-from textlogit import limits
+from textlogit.common import limits
+from textlogit.common.errors import InputError
+from textlogit.common.jobs import run_jobs
 from textlogit.encoder.source import EncoderId, identify
-from textlogit.errors import InputError
-from textlogit.jobs import run_jobs
 from textlogit.text.dataset import Dataset, Encoded
 from textlogit.text.strings import Strings
 

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from numpy import ndarray
 
-from textlogit import limits
+from textlogit.common import limits
+from textlogit.common.params import Kind
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
 from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import chi_squared, class_table, column_sums
 from textlogit.features.weightings import WEIGHTINGS, Arrays, Counts, Labels, row_length
-from textlogit.params import Kind
 from textlogit.text.tokens import Tokens
 from textlogit.text.vocabulary import Vocabulary
 

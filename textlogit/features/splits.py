@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy import ndarray
 
+from textlogit.common.params import Kind
 from textlogit.features.featurizer import Featurizer, fit_features
 from textlogit.features.matrix import Matrix
-from textlogit.params import Kind
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import TEST, TRAIN, VALIDATION
 

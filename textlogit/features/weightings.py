@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
+from textlogit.common.limits import MAX_DENSE_ENTRIES
 from textlogit.features.counter import block_of
 from textlogit.features.csr import Csr, padded
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import class_table, inverse_document_frequency, label_divergence
-from textlogit.limits import MAX_DENSE_ENTRIES
 from textlogit.text.ragged import row_numbers
 
 Arrays = dict[str, ndarray]

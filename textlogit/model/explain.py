@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.features.counter import Patterns, characters_of, count
 from textlogit.features.csr import Csr
 from textlogit.features.embedding import sentence_vectors

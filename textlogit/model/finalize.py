@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
+from textlogit.common.params import Kind, Params
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.model.model import Model
 from textlogit.model.precision import round_to_half
-from textlogit.params import Kind, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import TRAIN, VALIDATION
 from textlogit.text.strings import Strings

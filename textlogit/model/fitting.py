@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from textlogit.config import parse_params
+from textlogit.common.config import parse_params
+from textlogit.common.params import KINDS, Params
+from textlogit.common.threads import together
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
 from textlogit.model.finalize import final_rows, finalize, train_model
 from textlogit.model.model import Model
-from textlogit.params import KINDS, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import TRAIN
-from textlogit.threads import together
 from textlogit.training.choice import DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE, choose, default_run
 from textlogit.training.grid import grid_of, train_grid
 from textlogit.training.sweep import Result, Study

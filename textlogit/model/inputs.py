@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 from textlogit.text.ragged import lengths_of, spans
 from textlogit.text.strings import Strings
 

@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy import ndarray
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
+from textlogit.common.threads import thread_map
 from textlogit.model.finalize import score_rows, train_model
 from textlogit.model.fitting import Fit
 from textlogit.text.split import PARTS, TEST, TRAIN, VALIDATION
-from textlogit.threads import thread_map
 from textlogit.training.metrics import METRICS, clearly_better, interval, predictions, standard_error
 
 _HALVINGS = 4

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.errors import InputError
+from textlogit.common.params import Preprocess
+from textlogit.common.threads import thread_map
 from textlogit.encoder.source import EncoderId
-from textlogit.errors import InputError
 from textlogit.features.embedding import sentence_vectors
 from textlogit.features.featurizer import Featurizer
 from textlogit.kernels.simd import LANES
 from textlogit.model.inputs import pieces_of
-from textlogit.params import Preprocess
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
-from textlogit.threads import thread_map
 from textlogit.training.calibration import probabilities
 from textlogit.training.metrics import predictions
 

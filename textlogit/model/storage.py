@@ -12,16 +12,16 @@ from numpy import ndarray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from textlogit import limits
+from textlogit.common import limits
+from textlogit.common.errors import InputError
+from textlogit.common.files import replacing
+from textlogit.common.params import Kind, Positive, Preprocess
+from textlogit.common.schema import check_choice, convert
 from textlogit.encoder.source import EncoderId
-from textlogit.errors import InputError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.weightings import WEIGHTINGS
-from textlogit.files import replacing
 from textlogit.model.model import Model
 from textlogit.model.precision import packed, unpacked
-from textlogit.params import Kind, Positive, Preprocess
-from textlogit.schema import check_choice, convert
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import TOKENIZERS
 from textlogit.text.vocabulary import Vocabulary

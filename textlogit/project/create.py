@@ -4,8 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from textlogit.errors import InputError
-from textlogit.files import write_text
+from textlogit.common.errors import InputError
+from textlogit.common.files import write_text
 from textlogit.project.presets import default_values, merged, read_preset, rewritten
 
 _HERE = Path(__file__).resolve().parent

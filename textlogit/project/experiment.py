@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from textlogit.errors import InputError
-from textlogit.files import replacing, write_text
+from textlogit.common.errors import InputError
+from textlogit.common.files import replacing, write_text
 from textlogit.project.presets import default_values, rewritten
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
-from textlogit.config import parse_params
-from textlogit.errors import InputError
-from textlogit.params import Params
+from textlogit.common.config import parse_params
+from textlogit.common.errors import InputError
+from textlogit.common.params import Params
 
 Values = dict[str, Any]
 

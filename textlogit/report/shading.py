@@ -9,10 +9,10 @@ from itertools import groupby
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.params import Preprocess
 from textlogit.model.evaluation import Evaluation
 from textlogit.model.explain import towards, word_shares
 from textlogit.model.fitting import Fit
-from textlogit.params import Preprocess
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables.names import fold, listed, role_of, shown
 from textlogit.tables.source import describe
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 from ruamel.yaml import YAML, YAMLError
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables.cells import from_rows
 
 Description = dict[str, Any]

@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 from textlogit.tables.arrow import TEXT
 from textlogit.tables.cells import from_rows, with_notes
 from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header

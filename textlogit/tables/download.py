@@ -13,10 +13,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-from textlogit.errors import InputError
-from textlogit.files import cache_folder, replacing
-from textlogit.limits import MAX_UNPACKED_BYTES
-from textlogit.progress import progress
+from textlogit.common.errors import InputError
+from textlogit.common.files import cache_folder, replacing
+from textlogit.common.limits import MAX_UNPACKED_BYTES
+from textlogit.common.progress import progress
 
 TIMEOUT_SECONDS = 30.0
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 from textlogit.tables.arrow import EMPTY, from_numpy, strings, to_numpy
 from textlogit.tables.cells import NUMBER, notes_of, text_table
 from textlogit.tables.columns import SPLITS, find_text_column, flags, infer_label_column, named_column

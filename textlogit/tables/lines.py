@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables.arrow import EMPTY, NULL, TEXT, strings, to_numpy
 from textlogit.tables.cells import Literal, as_text, from_rows, text_table
 from textlogit.tables.names import column_names

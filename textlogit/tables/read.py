@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from textlogit.errors import InputError
-from textlogit.limits import MAX_ROW_BYTES
+from textlogit.common.errors import InputError
+from textlogit.common.limits import MAX_ROW_BYTES
 from textlogit.tables import delimited, lines
 from textlogit.tables.cells import from_rows, text_table
 from textlogit.tables.names import column_names, listed

@@ -13,8 +13,8 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from textlogit import limits
-from textlogit.errors import InputError
+from textlogit.common import limits
+from textlogit.common.errors import InputError
 
 BLOCK_BYTES = 4 * 2**20
 _GZIP = b"\x1f\x8b"

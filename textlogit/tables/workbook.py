@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 from textlogit.tables.cells import as_text, from_rows, with_notes
 from textlogit.tables.header import SAMPLE_ROWS, filled, find_header
 from textlogit.tables.names import column_names, shown

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textlogit.errors import InputError
-from textlogit.files import replacing
+from textlogit.common.errors import InputError
+from textlogit.common.files import replacing
 from textlogit.tables.arrow import EMPTY, TEXT, strings
 from textlogit.tables.cells import NUMBER, from_rows
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.params import Kind, Params
 from textlogit.encoder.source import EncoderId
-from textlogit.params import Kind, Params
 from textlogit.text.split import split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize

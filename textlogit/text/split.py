@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.errors import InputError
-from textlogit.params import Split
+from textlogit.common.errors import InputError
+from textlogit.common.params import Split
 from textlogit.text.tokens import Tokens
 
 PARTS = ("train", "validation", "test")

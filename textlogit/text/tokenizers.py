@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from textlogit.common.params import Preprocess
+from textlogit.common.threads import thread_map
 from textlogit.kernels.scanning import JOINER, LETTER, MARK, SINGLE, SPACE, unknown_characters
-from textlogit.params import Preprocess
 from textlogit.text.ragged import read_only, spans
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import CODE_POINTS, Tokens
-from textlogit.threads import thread_map
 
 # Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana and Chinese characters.
 _UNSPACED = re.compile(
@@ -25,6 +25,8 @@ _INVISIBLE = "\u00ad\u2060"  # A soft hyphen or a word joiner, which typeset tex
 # Those, and what else acts as a mark without being one, such as skin tones and flags' tags.
 _ATTACHED = re.compile(f"[{_INVISIBLE}\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
+# NLTK's tokens span spaces only among digits and dots, so a space beside a letter cuts a text into independent pieces.
+_TWEET_GAP = re.compile(" (?:(?=[A-Za-z])|(?<=[A-Za-z] ))")
 _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8).copy()
 
 
@@ -77,8 +79,9 @@ class _Scanner:
 def _tweet_tokens(texts: Strings) -> Tokens:
     from nltk.tokenize import TweetTokenizer
 
-    tokenizer = cache(TweetTokenizer(preserve_case=False, strip_handles=True, reduce_len=True).tokenize)
-    return Tokens.of([tokenizer(text) for text in texts.to_list()])
+    tokenizer = TweetTokenizer(preserve_case=False, strip_handles=True, reduce_len=True)
+    pieces = Tokens.of([_TWEET_GAP.split(text) for text in texts.to_list()])
+    return pieces.replace_words(Tokens.of([tokenizer.tokenize(piece) for piece in pieces.words.to_list()]))
 
 
 TOKENIZERS: dict[str, Callable[[Strings], Tokens]] = {
@@ -91,14 +94,14 @@ TOKENIZERS: dict[str, Callable[[Strings], Tokens]] = {
 def tokenize(texts: Strings, settings: Preprocess) -> Tokens:
     if settings.clean_tweets:
         texts = Strings.of(map(_clean_tweet, texts.to_list()))
-    tokenizer, pieces = (
-        TOKENIZERS[settings.tokenizer],
-        spans(texts.offsets, 2**22 if len(texts.data) > 2**22 else 2**19),
-    )
+    tokenizer = TOKENIZERS[settings.tokenizer]
+    compiled = isinstance(tokenizer, _Scanner)  # On threads, Python code only fights for the interpreter.
+    pieces = spans(texts.offsets, 2**19 if compiled and len(texts.data) <= 2**22 else 2**22)
     if len(pieces) == 1:
         tokens = tokenizer(texts)
     else:
-        tokens = Tokens.join(list(thread_map(lambda piece: tokenizer(texts.span(*piece)), pieces)))
+        parts = thread_map(lambda piece: tokenizer(texts.span(*piece)), pieces, None if compiled else 1)
+        tokens = Tokens.join(list(parts))
     if settings.remove_tokens:
         tokens = without_phrases(tokens, tokenizer(Strings.of(settings.remove_tokens)))
     if settings.stop_words or settings.drop_punctuation or settings.stem:

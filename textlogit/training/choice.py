@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from textlogit.errors import InputError
-from textlogit.params import Params
+from textlogit.common.errors import InputError
+from textlogit.common.params import Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.split import VALIDATION
 from textlogit.training.descent import Run

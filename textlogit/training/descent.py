@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.params import Train
+from textlogit.common.threads import stop_if_cancelled
 from textlogit.features.csr import padded
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.descent import Lanes, Problem, Scratch, add_to_mean, descent_kernel
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS, adaptive_penalty
 from textlogit.kernels.simd import LANES
-from textlogit.params import Train
 from textlogit.text.ragged import lengths_of
-from textlogit.threads import stop_if_cancelled
 from textlogit.training.bayes import NaiveBayes
 
 CHECKPOINTS = 12

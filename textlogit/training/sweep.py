@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy import ndarray
 
+from textlogit.common.params import Train
 from textlogit.features.splits import Part, Splits
 from textlogit.kernels.descent import loss_kernel
 from textlogit.kernels.losses import LOSSES
-from textlogit.params import Train
 from textlogit.training.calibration import calibrate
 from textlogit.training.descent import Run, descend, outputs_for
 from textlogit.training.metrics import accuracy, macro_f1, predictions

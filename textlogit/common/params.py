@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from textlogit.schema import Rule
+from textlogit.common.schema import Rule
 
 Count = Annotated[int, Rule("a whole number from 1 up", lambda value: 1 <= value < 2**62)]
 Whole = Annotated[int, Rule("a whole number from 0 up", lambda value: 0 <= value < 2**63)]

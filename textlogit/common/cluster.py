@@ -26,8 +26,8 @@ import dask.config
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.client import FutureCancelledError
 
-from textlogit.errors import InputError
-from textlogit.threads import confined, stop_if_cancelled
+from textlogit.common.errors import InputError
+from textlogit.common.threads import confined, stop_if_cancelled
 
 PATIENCE = 5  # Seconds to wait for the scheduler, or for a worker.
 _LIBRARIES = ("distributed", "numba", "numpy", "pyarrow", "nltk")
@@ -211,7 +211,7 @@ def _introduce(dask_worker: Any) -> tuple[str, dict[str, str | None]]:
 @cache  # A worker keeps the code that it first imported, whatever becomes of the files.
 def _versions() -> dict[str, str | None]:
     """Each project holds its own copy of the package, so only the source text tells whether two are the same."""
-    package, digest = Path(__file__).parent, hashlib.sha256()
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         digest.update(f"{name}\0{(package / name).read_text(encoding='utf-8')}\0".encode())
     versions: dict[str, str | None] = {

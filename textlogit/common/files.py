@@ -10,7 +10,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 
 _partials: set[Path] = set()
 

@@ -6,8 +6,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from textlogit.errors import missing_extra
-from textlogit.threads import is_confined, thread_count, thread_map
+from textlogit.common.errors import missing_extra
+from textlogit.common.threads import is_confined, thread_count, thread_map
 
 R = TypeVar("R")
 
@@ -20,7 +20,7 @@ def run_jobs(
     Only a few items are read ahead, so it streams.
     """
     if address := _scheduler():
-        from textlogit.cluster import cluster_map
+        from textlogit.common.cluster import cluster_map
 
         return cluster_map(address, partial(function, *shared), items, most)
     return thread_map(partial(function, *shared), items, most)
@@ -29,7 +29,7 @@ def run_jobs(
 def job_slots() -> int:
     """Return how many jobs can run at the same time."""
     if address := _scheduler():
-        from textlogit.cluster import cluster_slots
+        from textlogit.common.cluster import cluster_slots
 
         return cluster_slots(address)
     return thread_count()

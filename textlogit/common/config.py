@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from textlogit.errors import InputError
-from textlogit.params import Features, Kind, Params
-from textlogit.schema import convert
+from textlogit.common.errors import InputError
+from textlogit.common.params import Features, Kind, Params
+from textlogit.common.schema import convert
 
 
 def read_params(path: str | Path = "params.yaml") -> Params:

@@ -10,8 +10,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import NoReturn
 
-from textlogit.errors import InputError
-from textlogit.files import discard_partials
+from textlogit.common.errors import InputError
+from textlogit.common.files import discard_partials
 
 
 def run_main(work: Callable[[], object], *, in_thread: bool = True) -> None:

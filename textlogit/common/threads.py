@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from textlogit.errors import InputError
+from textlogit.common.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")

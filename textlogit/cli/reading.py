@@ -6,7 +6,7 @@ import numpy as np
 
 from textlogit.checks import check_params
 from textlogit.cli.printing import speaker
-from textlogit.params import Params
+from textlogit.common.params import Params
 from textlogit.tables.labelled import Labelled, read_labelled
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.strings import Strings
