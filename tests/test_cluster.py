@@ -114,7 +114,7 @@ def test_the_grid_is_the_local_one_and_needs_no_other_kernel(pair, make_dataset)
     def signatures():
         from textlogit.kernels import descent, losses, optimizers, sparse
 
-        loop = descent.descent_kernel(losses.squared_hinge, optimizers.adagrad_step)
+        loop = descent.descent_kernel(losses.squared_hinge, optimizers.adagrad_step, True)
         kernels = loop, descent.loss_kernel(losses.squared_hinge), sparse.dense_product
         return {str(signature) for kernel in kernels for signature in kernel.signatures}
 

@@ -9,7 +9,7 @@ from textlogit.tables.names import listed, shown
 _NAMED_SHORTCUTS = 4
 _EQUAL_SHARE, _OVERLAP_SHARE, _GAP = 0.03, 0.2, 0.01
 _CONFLICT_SHARE = 0.01
-_UNLIKELY_SHARE = 0.04  # The model's own mistakes give up to 3% on well-labelled tables.
+_UNLIKELY_SHARE = 0.05  # The model's own mistakes give 1% to 4% on well-labelled tables.
 _WIDE = 0.1
 
 
