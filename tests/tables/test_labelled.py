@@ -115,3 +115,16 @@ def test_kaggle_files_need_no_column_flag():
     assert (data.read, data.classes, data.columns["text"]) == (156_060, list("01234"), "Phrase")
     test = read_table(sources / "test.tsv.zip")
     assert (len(test), find_text_column(test, None, "test.tsv")) == (66_292, "Phrase")
+
+
+def test_a_total_row_is_kept_and_pointed_out(tmp_path):
+    (tmp_path / "table.csv").write_text("text,label\ngood,1\nbad,0\nfine,1\npoor,0\nTotal,2\n")
+    table = read_labelled(tmp_path / "table.csv")
+    assert table.classes == ["0", "1", "2"]
+    assert "'2', in row 5" in table.notes[0]
+
+
+def test_a_column_of_numbers_is_not_taken_for_the_text(tmp_path):
+    (tmp_path / "table.csv").write_text("id,label\n1,a\n2,b\n3,a\n4,b\n")
+    with pytest.raises(InputError, match=r"looks like the text \(found: 'id', 'label'\)"):
+        read_labelled(tmp_path / "table.csv")

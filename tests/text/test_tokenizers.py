@@ -43,7 +43,8 @@ def plain_cut(text):
 def plain_tokens(text):
     # ASCII is lowered first. That shows only in a letter with a mark, whose capital alone has a composed form.
     text = re.sub("[A-Z]", lambda found: found[0].lower(), text)
-    words = [re.sub("[\u00ad\u2060]", "", word) for word in plain_cut(text)]
+    words = [re.sub("[‘’]", "'", re.sub("[“”]", '"', word)) for word in plain_cut(text)]
+    words = [re.sub("[\u00ad\u2060]", "", word) for word in words]
     return [token for word in words for token in plain_cut(unicodedata.normalize("NFKC", word).lower())]
 
 
@@ -64,6 +65,7 @@ def plain_tokens(text):
         ("❤\ufe0f\u200d🔥❤\ufe0f", "❤\ufe0f\u200d🔥 ❤\ufe0f"),
         ("\ufeffa\u00a0b\u200bc\0d", "a b c d"),
         ("Won\u00adder\u00adful \u00ad", "wonderful"),
+        ("“Isn’t”", '" isn \' t "'),
         ("half\ud83d pair", "half ? pair"),
         (" \n", ""),
     ],

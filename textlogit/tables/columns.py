@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from textlogit.common.errors import InputError
+from textlogit.tables.cells import NUMBER
 from textlogit.tables.names import fold, listed, role_of, shown
 from textlogit.tables.source import describe
 
@@ -68,13 +69,13 @@ def _only(candidates: list[str], table: pa.Table, role: str, source: str | Path)
     raise InputError(f"{describe(source)} {problem}; name one with {flags(role)}")
 
 
-def find_text_column(table: pa.Table, given: str | None, source: str | Path) -> str:
+def find_text_column(table: pa.Table, given: str | None, source: str | Path, taken: Collection[str | None] = ()) -> str:
     """Return the column that is given, is named `text`, or alone holds prose."""
-    if name := named_column(table, "text", given, source):
+    if (name := named_column(table, "text", given, source)) and name not in taken:
         return name
-    if table.num_columns == 1:
-        return table.column_names[0]
-    profiles = _profiles(table, ())
+    profiles = _profiles(table, taken)
+    if len(profiles) == 1 and not (taken and all(re.fullmatch(NUMBER, value) for value in profiles[0].values)):
+        return profiles[0].name
     named = [p for p in profiles if p.role == "text" and (p.words or not p.values)]
     longest = max((p.words for p in profiles), default=0)
     # A title, a person's name or a category is no rival to a text that is much longer, or that is named as one.

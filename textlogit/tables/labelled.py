@@ -84,6 +84,11 @@ def from_table(
     if len(too_long):
         raise InputError(f"{source}, row {too_long[0]}: the text is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
     y, classes = _classes(table, str(columns["label"]), source, notes)
+    if (alone := np.bincount(y) == 1).any():
+        notes.append(
+            f"Labels that stand in one row only: {listed([classes[at] for at in y[alone[y]]], 5)}, in row "
+            f"{listed(rows[alone[y]].tolist(), 5)}. If that is a total, a second header or a typing error, correct it."
+        )
     parts = _split(table, columns["split"], split is not None, rows, source, notes) if columns["split"] else None
     if parts is None:
         columns["split"] = None
@@ -111,8 +116,7 @@ def _find_columns(
             columns[role] = name
     inferred = [role for role in ("text", "label") if not columns[role]]
     if "text" in inferred:
-        free = table.drop_columns([name for name in table.column_names if name in columns.values()])
-        columns["text"] = find_text_column(free, None, source)
+        columns["text"] = find_text_column(table, None, source, columns.values())
     if "label" in inferred:
         columns["label"] = infer_label_column(table, source, columns.values())
     if columns["text"] == columns["label"]:

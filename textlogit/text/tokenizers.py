@@ -22,7 +22,8 @@ _UNSPACED = re.compile(
     "\uff66-\uff9d\U00020000-\U0003ffff]"
 )
 _INVISIBLE = "\u00ad\u2060"  # A soft hyphen or a word joiner, which typeset text has inside words
-# Those, and what else acts as a mark without being one, such as skin tones and flags' tags.
+_AS_TYPED = str.maketrans("‘’“”", "''\"\"", _INVISIBLE)
+# The invisible two, and what else acts as a mark without being one, such as skin tones and flags' tags.
 _ATTACHED = re.compile(f"[{_INVISIBLE}\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
 # NLTK's tokens span spaces only among digits and dots, so a space beside a letter cuts a text into independent pieces.
@@ -42,9 +43,7 @@ def _unicode_role(character: str) -> int:
 
 
 def _normal_form(word: str) -> str:
-    for character in _INVISIBLE:
-        word = word.replace(character, "")
-    return unicodedata.normalize("NFKC", word).lower()
+    return unicodedata.normalize("NFKC", word.translate(_AS_TYPED)).lower()
 
 
 class _Scanner:
