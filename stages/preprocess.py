@@ -6,7 +6,7 @@ from stages.dataset import write_dataset
 from stages.source import read_source
 from textlogit.common.config import read_params
 from textlogit.common.process import run_main
-from textlogit.text.dataset import prepare
+from textlogit.text.dataset import prepare, split_notes
 from textlogit.text.strings import Strings
 
 
@@ -16,7 +16,8 @@ def main() -> None:
     print(f"Read {table.read:,} rows with {len(table.classes):,} labels.", *table.notes, sep="\n")
     classes = np.array(table.classes, object)
     dataset = prepare(Strings.from_arrow(table.texts), table.y, classes, params, table.split, table.groups)
-    print("Using {:,} train, {:,} validation and {:,} test rows.".format(*np.bincount(dataset.split, minlength=3)))
+    for note in split_notes(dataset, params, table.split):
+        print(note)
     write_dataset(dataset, table.rows, table.read)
 
 

@@ -81,3 +81,10 @@ def test_declared_groups_are_reported_only_when_cut(reviews, audit_of):
     assert found.leaks.group.declared
     assert found.noise.by_group
     assert any("cuts through" in line for line in found.findings)
+
+
+def test_validation_rows_that_are_copies_of_training_rows(reviews, audit_of):
+    texts, labels = reviews
+    split = [2 if at % 5 == 0 else 0 for at in range(len(texts))]
+    found = audit_of(texts + texts[1::20], labels + labels[1::20], split=split + [1] * 100)
+    assert any(line.startswith("Leak: 100 of 100 validation rows") for line in found.findings)

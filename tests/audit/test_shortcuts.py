@@ -98,3 +98,19 @@ def test_the_tweets_emoticons(audit_of, preprocess):
     found = audit_of(table["text"], table["label"], replace(small_grid(), preprocess=preprocess))
     assert [shortcut.token for shortcut in found.shortcuts[:2]] == [":(", ":)"]
     assert found.without_shortcuts.value < 0.85 < 0.98 < found.noise.accuracy.value
+
+
+@pytest.mark.parametrize("form", ["{label} {text}", "{text} [{label}]"])
+def test_a_label_written_into_every_text_of_many_classes(make_texts, named, form):
+    texts, labels = make_texts(rows=600, classes=12)
+    labels = [label.replace(" ", "_") for label in labels]
+    stamped = [form.format(text=text, label=label) for text, label in zip(texts, labels, strict=True)]
+    assert {token.strip("[]") for token in named(stamped, labels)} == set(labels)
+
+
+@pytest.mark.parametrize("marker", ["Sent from my iPhone", "http://t.co/x"])
+def test_a_marker_of_several_words_is_removed_whole(reviews, audit_of, marker):
+    texts, labels = reviews
+    found = audit_of(plant(texts, labels, labels[0], marker, place="end"), labels)
+    assert marker in {shortcut.context or shortcut.token for shortcut in found.shortcuts}
+    assert found.without_shortcuts.value < 0.75 < 0.99 < found.noise.accuracy.value

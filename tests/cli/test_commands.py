@@ -76,3 +76,10 @@ def test_predict_keeps_every_row_and_cell(folder, command, suffix):
 def test_predict_reads_lines_from_standard_input(command):
     rows = list(csv.reader(io.StringIO(command("predict", "model", "-", "--no-escape", stdin="a, b\n\n=c\n").stdout)))
     assert [row[0] for row in rows] == ["text", "a, b", "", "=c"]
+
+
+def test_predict_says_what_it_took_for_a_title_and_for_the_text(folder, command):
+    (folder / "new.csv").write_text("March\n\nid,review\n1,some words here\n")
+    done = command("predict", "model", "new.csv")
+    assert "'March' as a title" in done.stderr and "'review' as the text" in done.stderr
+    assert done.stdout.startswith("id,review,prediction")

@@ -188,3 +188,8 @@ def test_wrong_settings_are_refused_despite_a_right_checksum(tmp_path, header):
 def test_arrays_that_disagree_are_refused_despite_a_right_checksum(tmp_path, name, change):
     with pytest.raises(InputError, match=r"is damaged \((?!its checksum)"):
         load(rewritten(tmp_path / "model", **{name: change}))
+
+
+def test_numpys_variable_width_strings_are_labels_too(tmp_path):
+    TextClassifier().fit(["a", "b"], np.array(["x", "y"], np.dtypes.StringDType())).save(tmp_path / "model")
+    assert load(tmp_path / "model").classes_.tolist() == ["x", "y"]

@@ -112,7 +112,7 @@ def test_a_fresh_clone_with_no_remote_is_killed_and_then_gives_the_same_bytes(fi
     shutil.copy(finished.path / TABLE, clone.path)
     unbuffered = ACTIVE | {"PYTHONUNBUFFERED": "1"}
     options = {"cwd": clone.path, "env": unbuffered, "stdout": subprocess.PIPE, "start_new_session": True}
-    for moment in (b"Using ", b"Chose "):  # Each is printed just before its stage writes.
+    for moment in (b"Split into ", b"Chose "):  # Each is printed just before its stage writes.
         with subprocess.Popen([sys.executable, "-m", "dvc", "repro"], **options) as dvc:
             assert any(line.startswith(moment) for line in dvc.stdout)
             os.killpg(dvc.pid, signal.SIGKILL)

@@ -230,3 +230,18 @@ assert "pandas" not in sys.modules
     env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "a.csv"], env=env, capture_output=True, check=True)
     assert done.stdout.decode() == 'review\n"\'=很好, 吃"\n'
+
+
+@pytest.mark.parametrize(
+    ("lines", "header", "rows"),
+    [
+        ("Nr,Subject,Wording|1,Feedback,Rating|2,Page,it is blank", "Nr,Subject,Wording", 2),
+        ("Kind,Area,text|feedback,rating,how do I rate it|bug,login,it is blank", "Kind,Area,text", 2),
+        ("Kind,Area,Wording|bug,login,no way in|feedback,rating,how do I rate it", "Kind,Area,Wording", 2),
+        ("Shop,North|Month,March|By,the team|review,stars|fine food,5", "review,stars", 1),
+    ],
+)
+def test_usual_words_in_the_data_make_no_header(tmp_path, lines, header, rows):
+    (tmp_path / "table.csv").write_text(lines.replace("|", "\n"))
+    table = read_table(tmp_path / "table.csv")
+    assert (table.column_names, len(table)) == (header.split(","), rows)

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textlogit.common.errors import InputError
-from textlogit.common.params import Preprocess, Split
+from textlogit.common.params import Params, Preprocess, Split
+from textlogit.text.dataset import prepare, split_notes
 from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
@@ -85,3 +86,24 @@ def test_validation_alone_is_drawn_in_runs_of_neighbours():
     held_out = split_rows(tokens, y, Split(test=0), 0) == VALIDATION
     assert abs(held_out.sum() - 1_000) <= 2
     assert (held_out[1:] & held_out[:-1]).sum() > 900  # Rows drawn one by one would give about 100.
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_rare_class_inside_one_group_is_trained_on(seed):
+    tokens, y, groups = Tokens.of([[str(row)] for row in range(300)]), np.arange(300) % 2, np.arange(300) // 10
+    y[5:8] = 2
+    assert (split_rows(tokens, y, Split(0.3, 0.3), seed, groups=groups)[:10] == TRAIN).all()
+
+
+def test_the_notes_say_why_nothing_was_held_out_and_which_label_is_untaught():
+    texts, y = Strings.of("thanks" if row % 10 == 0 else str(row) for row in range(100)), np.arange(100) // 50
+    classes = np.array(["a", "b"])
+    chained = prepare(texts, y, classes, Params(), groups=np.arange(100) // 10)
+    assert "tie up to 100 rows together" in list(split_notes(chained, Params(), None))[-1]
+    given = np.int8([TRAIN] * 50 + [TEST] * 50)
+    assert "label 'b'" in list(split_notes(prepare(texts, y, classes, Params(), given), Params(), given))[-1]
+
+
+def test_the_notes_say_when_no_text_has_a_token():
+    dataset = prepare(Strings.of(["\u200b", " "]), np.arange(2), np.array(["a", "b"]), Params())
+    assert "No text has a word" in list(split_notes(dataset, Params(), None))[-1]

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from textlogit.audit import findings
 from textlogit.audit.labels import find_conflicts, find_suspects
-from textlogit.audit.leaks import equal_leaks, find_leaks
+from textlogit.audit.leaks import equal_leaks, find_leaks, validation_leaks
 from textlogit.audit.results import Audit, Score, Shortcut
 from textlogit.audit.scores import measure_noise, refit_score, score_of
 from textlogit.audit.shortcuts import find_shortcuts
@@ -28,6 +28,7 @@ def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Tab
         *findings.shortcut_findings(shortcuts),
         *findings.removal_findings(without, noise.accuracy),
         *findings.leak_findings(leaks, noise.accuracy),
+        *findings.validation_findings(*validation_leaks(dataset, numbers)),
         *findings.conflict_findings(conflicts, len(rows)),
         *findings.suspect_findings(suspects, unlikely, len(rows)),
         *findings.noise_findings(noise),
@@ -42,10 +43,12 @@ def quick_findings(fit: Fit, evaluation: Evaluation | None, rows: ndarray) -> li
     if evaluation:
         overall = score_of(dataset, evaluation.rows, evaluation.predicted)
         lines += findings.leak_findings(equal_leaks(dataset, evaluation, numbers), overall)
+    lines += findings.validation_findings(*validation_leaks(dataset, numbers))
     return [*lines, *findings.conflict_findings(find_conflicts(dataset, numbers, rows), len(rows))]
 
 
 def _score_without(fit: Fit, shortcuts: tuple[Shortcut, ...]) -> Score | None:
     settings = fit.params.preprocess
-    settings = replace(settings, remove_tokens=(*settings.remove_tokens, *(shortcut.token for shortcut in shortcuts)))
+    removed = (*settings.remove_tokens, *filter(None, (text for s in shortcuts for text in (s.context, s.token))))
+    settings = replace(settings, remove_tokens=removed)
     return refit_score(fit, replace(fit.dataset, tokens=tokenize(fit.dataset.texts, settings), encoded=None))

@@ -8,6 +8,7 @@ from textlogit.tables.names import listed, shown
 
 _NAMED_SHORTCUTS = 4
 _EQUAL_SHARE, _OVERLAP_SHARE, _GAP = 0.03, 0.2, 0.01
+_EQUAL_VALIDATION_SHARE = 0.1
 _CONFLICT_SHARE = 0.01
 _UNLIKELY_SHARE = 0.05  # The model's own mistakes give 1% to 4% on well-labelled tables.
 _WIDE = 0.1
@@ -16,8 +17,9 @@ _WIDE = 0.1
 def shortcut_findings(shortcuts: Sequence[Shortcut]) -> Iterator[str]:
     for shortcut in shortcuts[:_NAMED_SHORTCUTS]:
         rule = "" if shortcut.rule_accuracy is None else f" That rule alone scores {shortcut.rule_accuracy:.1%}."
+        context = f" (part of {shown(shortcut.context)})" if shortcut.context else ""
         yield (
-            f"Shortcut: {shown(shortcut.token)} is in {shortcut.coverage:.1%} of the rows labelled "
+            f"Shortcut: {shown(shortcut.token)}{context} is in {shortcut.coverage:.1%} of the rows labelled "
             f"{shown(shortcut.label)}, and {shortcut.precision:.1%} of the rows with it have that label.{rule}"
         )
     if rest := [shortcut.token for shortcut in shortcuts[_NAMED_SHORTCUTS:]]:
@@ -43,6 +45,14 @@ def leak_findings(leaks: Leaks | None, overall: Score | None) -> Iterator[str]:
         yield f"Leak: training has seen {total:,} of {leaks.test_rows:,} test rows ({kinds} a training text). {rest}."
     if leaks.group:
         yield from _group_findings(leaks.group, leaks.test_rows, overall)
+
+
+def validation_findings(equal: int, rows: int) -> Iterator[str]:
+    if equal >= max(_EQUAL_VALIDATION_SHARE * rows, 1):
+        yield (
+            f"Leak: {equal:,} of {rows:,} validation rows are equal to a training text, so the validation score and "
+            "the model's confidence may be too high."
+        )
 
 
 def _group_findings(group: Group, test_rows: int, overall: Score) -> Iterator[str]:

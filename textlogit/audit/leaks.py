@@ -16,7 +16,7 @@ from textlogit.tables.cells import text_table
 from textlogit.tables.labelled import number_groups
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import lengths_of
-from textlogit.text.split import TEST, split_rows
+from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
 
 _KINDS = ("equal", "near", "contained")
 _EXAMPLES = 5  # Of each kind
@@ -30,6 +30,12 @@ def _equal_partners(dataset: Dataset, numbers: ndarray) -> ndarray:
     partners = same_number(numbers, np.flatnonzero(dataset.split != TEST), test)
     partners[lengths_of(dataset.tokens.offsets)[test] == 0] = -1  # Cleaning emptied them; they were not equal.
     return partners
+
+
+def validation_leaks(dataset: Dataset, numbers: ndarray) -> tuple[int, int]:
+    """Return how many validation rows are equal to a training row, and how many there are."""
+    partners = same_number(numbers, dataset.rows(TRAIN), dataset.rows(VALIDATION))
+    return int((partners >= 0).sum()), len(partners)
 
 
 def equal_leaks(dataset: Dataset, evaluation: Evaluation, numbers: ndarray) -> Leaks:

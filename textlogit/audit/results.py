@@ -27,6 +27,7 @@ class Shortcut:
     coverage: float  # The share of the label's rows that hold the token
     precision: float  # The share of the rows with the token that have the label
     rule_accuracy: float | None  # On test rows, of "this label if the token is there, or else the commonest label"
+    context: str | None = None  # The longer wording that the token nearly always stands in
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.audit.context import SENTENCE_MARKS, fixed_context
 from textlogit.audit.results import Shortcut
 from textlogit.audit.sample import LEAST_ROWS, Candidate, Sample
 from textlogit.audit.topics import Surroundings
@@ -25,7 +26,6 @@ _LEAST_COVERAGE = 0.01  # For a further shortcut, which covers the rows that a c
 _BROAD_CLASSES = 6  # With more, a class is expected to have words of its own.
 _MARKED_CLASSES = 2  # Among many classes, words that mark more than this are how that table names its topics.
 _ROUNDS, _MOST_PER_CLASS, _MOST = 4, 10, 100
-_SENTENCE_MARKS = ".,!?。，！？、"
 
 Named = tuple[str, Candidate]
 
@@ -44,10 +44,12 @@ def find_shortcuts(dataset: Dataset, params: Params) -> tuple[Shortcut, ...]:
             named = _without_topics(sample, named, dataset.classes)
         uncovered, open_labels = ~covered, set()
         for token, candidate in named[: _MOST - len(found)]:
-            holds = _rows_with(tokens, TOKENIZERS[settings.tokenizer](Strings.of([token])))
-            own = y == candidate.label
+            phrase = TOKENIZERS[settings.tokenizer](Strings.of([token]))
+            holds, own = _rows_with(tokens, phrase), y == candidate.label
             if _gives_away(holds, own, uncovered):
-                found[token] = _describe(dataset, token, candidate.label, holds)
+                rows = np.flatnonzero(holds & own)
+                context = fixed_context(dataset.texts, tokens, rows, phrase.to_lists()[0])
+                found[token] = replace(_describe(dataset, token, candidate.label, holds), context=context)
                 covered |= holds & own
                 open_labels.add(candidate.label)
         if not open_labels:
@@ -85,21 +87,21 @@ def _is_part(part: Named, named: list[Named]) -> bool:
         longer.length > candidate.length
         and len(longer.starts) >= least
         and token.lower() in whole.lower()
-        and not (is_word and whole.strip(_SENTENCE_MARKS).rstrip(":：") != whole)
+        and not (is_word and whole.strip(SENTENCE_MARKS).rstrip(":：") != whole)
         for whole, longer in named
     )
 
 
 def _without_topics(sample: Sample, named: list[Named], classes: ndarray) -> list[Named]:
     surroundings = Surroundings(sample)
-    added = [
-        (token, candidate)
+    added = {
+        token: candidate.label
         for token, candidate in named
         if token.lower() not in str(classes[candidate.label]).lower() and surroundings.looks_added(candidate)
-    ]
-    if len({candidate.label for token, candidate in added if token[0].isalnum()}) > _MARKED_CLASSES:
-        return [(token, candidate) for token, candidate in added if not token[0].isalnum()]
-    return added
+    }
+    if len({label for token, label in added.items() if token[0].isalnum()}) > _MARKED_CLASSES:
+        added = {token: label for token, label in added.items() if not token[0].isalnum()}
+    return [(token, candidate) for token, candidate in named if token in added or surroundings.is_stamped(candidate)]
 
 
 def _rows_with(tokens: Tokens, phrase: Tokens) -> ndarray:

@@ -11,6 +11,7 @@ from textlogit.audit.sample import Candidate, Sample
 from textlogit.text.ragged import lengths_of
 
 _LEAST_SHARE = 0.25  # Of a word's places, for the start, the end or the middle to be judged
+_STAMPED = 0.9
 _EDGE_RATE = 0.5
 _REPEAT_RATE = 2.5
 
@@ -37,6 +38,12 @@ class Surroundings:
         uses, filled = np.bincount(ids), lengths_of(offsets) > 0
         self.sample = sample
         self.start, self.end = Edge(uses, ids[offsets[:-1][filled]]), Edge(uses, ids[offsets[1:][filled] - 1])
+
+    def is_stamped(self, candidate: Candidate) -> bool:
+        """Tell whether a run opens nearly all of its class's rows, or closes them. No topic word does."""
+        offsets, rows = self.sample.tokens.offsets, self.sample.row_of[candidate.starts]
+        edges = candidate.starts == offsets[rows], candidate.starts + candidate.length == offsets[rows + 1]
+        return bool(max(map(np.count_nonzero, edges)) >= _STAMPED * self.sample.sizes[candidate.label])
 
     def looks_added(self, candidate: Candidate) -> bool:
         ids, offsets = self.sample.tokens.ids, self.sample.tokens.offsets

@@ -1,5 +1,6 @@
 """`textlogit predict`: one output row for each input row, a batch at a time."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ from textlogit.common.threads import thread_map
 from textlogit.model.model import Model
 from textlogit.model.storage import load
 from textlogit.tables.arrow import EMPTY, from_numpy
-from textlogit.tables.columns import find_text_column
+from textlogit.tables.cells import notes_of
+from textlogit.tables.columns import find_text_column, inference_note
 from textlogit.tables.names import fold, shown
 from textlogit.tables.read import read_batches
 from textlogit.tables.source import describe
@@ -56,6 +58,9 @@ def run(arguments: Namespace) -> None:
                 f"{source} already has a column {shown(name)}; rename or remove it, so that it is not lost"
             )
     task = _Task(model, find_text_column(first, arguments.text, source), added)
+    inferred = not arguments.text and fold(task.text) != "text"
+    for note in notes_of(first) + [inference_note(task.text, "text")] * inferred:
+        print(note, file=sys.stderr)
     pieces = _pieces(chain([first], batches), task, source)
     done: Iterable[pa.Table]
     if model.encoder:  # The encoder spreads its own batches.

@@ -8,7 +8,7 @@ from textlogit.checks import check_params
 from textlogit.cli.printing import speaker
 from textlogit.common.params import Params
 from textlogit.tables.labelled import Labelled, read_labelled
-from textlogit.text.dataset import Dataset, prepare
+from textlogit.text.dataset import Dataset, prepare, split_notes
 from textlogit.text.strings import Strings
 
 
@@ -22,10 +22,6 @@ def read_dataset(arguments: Namespace, params: Params) -> tuple[Labelled, Datase
         say(note)
     classes = np.array(table.classes, object)
     dataset = prepare(Strings.from_arrow(table.texts), table.y, classes, params, table.split, table.groups)
-    if dataset.split is not table.split:
-        say(
-            "Split into {:,} train, {:,} validation and {:,} test rows.".format(
-                *np.bincount(dataset.split, minlength=3)
-            )
-        )
+    for note in split_notes(dataset, params, table.split):
+        say(note)
     return table, dataset

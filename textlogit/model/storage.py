@@ -45,7 +45,7 @@ def save(model: Model, path: str | Path) -> None:
     classes = tuple(label.item() if isinstance(label, np.generic) else label for label in model.classes_)
     if not all(type(label) in (bool, int, float, str) for label in classes):
         raise InputError(f"cannot write {path}: a model file holds only strings and numbers as labels; convert them")
-    kind, class_type = model.featurizer.kind, model.classes_.dtype.str
+    kind, class_type = model.featurizer.kind, model.classes_.dtype.str if model.classes_.dtype.kind != "T" else "|O"
     header = json.dumps(
         asdict(_Header(FORMAT, classes, class_type, model.preprocess, kind, model.temperature, model.encoder))
     )

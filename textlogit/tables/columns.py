@@ -48,6 +48,10 @@ def flags(role: str) -> str:
     return f"--{role} or data.{role}"
 
 
+def inference_note(name: str, role: str) -> str:
+    return f"Took the column {shown(name)} as the {role}; {flags(role)} overrules."
+
+
 def named_column(table: pa.Table, role: str, given: str | None, source: str | Path) -> str | None:
     """Return the column that the user gave, or else the one named after the role. Letter case matters only in a tie."""
     wanted, names = role if given is None else given, table.column_names

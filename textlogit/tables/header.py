@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textlogit.tables.cells import NUMBER
-from textlogit.tables.names import is_usual, listed, role_of
+from textlogit.tables.names import fold, is_usual, listed, role_of
 
 SAMPLE_ROWS = 500
 TITLE_ROWS = 20
@@ -42,7 +42,7 @@ def find_header(rows: Sequence[Row], given: Sequence[str]) -> Header:
         return Header(rows[i], i + 1, usual[i], title(i))
 
     for i, count in usual.items():
-        if count >= 2 and (i <= first or not usual[first] or not _is_title(rows, i, width)):
+        if count >= 2 and (i <= first or _overrules(rows, i, first, width, given)):
             return header_at(i)
     if width == 1 and not usual[first]:  # Only a name tells a single column's header from its title.
         first = next((i for i in used[1:3] if usual[i] and not filled(rows[i - 1])), first)
@@ -55,6 +55,22 @@ def find_header(rows: Sequence[Row], given: Sequence[str]) -> Header:
     width = len(rows[first])
     start = 0 if width == 1 else next(i for i in used if len(rows[i]) == width)
     return Header([""] * width, start, 0, [*title(start), "Found no header: the columns are column1, column2, ..."])
+
+
+def _overrules(rows: Sequence[Row], i: int, first: int, width: int, given: Sequence[str]) -> bool:
+    """Tell whether row i, with its usual names, is the header, although an earlier row spans the table.
+
+    Cells of data can be such words too, as "feedback" and "question" are among kinds of ticket.
+    """
+    fixed = {"text", "label", *map(fold, given)}
+    own, earlier = (len(fixed.intersection(map(fold, rows[at]))) for at in (i, first))
+    has_names = any(is_usual(cell, given) for cell in rows[first])
+    if own >= 2 or earlier:
+        return own > earlier
+    if any(re.fullmatch(NUMBER, cell) for cell in rows[i]) or (has_names and _is_title(rows, i, width)):
+        return False
+    set_apart = i == first + 1 or filled(rows[i - 1]) < min(2, width)
+    return set_apart or (not has_names and all(is_usual(cell, given) for cell in rows[i] if cell.strip()))
 
 
 def _is_title(rows: Sequence[Row], i: int, width: int) -> bool:

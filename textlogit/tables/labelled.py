@@ -15,7 +15,7 @@ from textlogit.common import limits
 from textlogit.common.errors import InputError
 from textlogit.tables.arrow import EMPTY, from_numpy, strings, to_numpy
 from textlogit.tables.cells import NUMBER, notes_of, text_table
-from textlogit.tables.columns import SPLITS, find_text_column, flags, infer_label_column, named_column
+from textlogit.tables.columns import SPLITS, find_text_column, flags, infer_label_column, inference_note, named_column
 from textlogit.tables.names import listed, shown
 from textlogit.tables.read import read_table
 from textlogit.tables.source import describe
@@ -112,7 +112,8 @@ def _find_columns(
 ) -> dict[str, str | None]:
     columns = {role: name and named_column(table, role, name, source) for role, name in given.items()}
     for role in ("text", "label", "split"):
-        if not columns[role] and (name := named_column(table, role, None, source)) not in columns.values():
+        taken = [name for other, name in columns.items() if other != "group"]  # A group may have another role too.
+        if not columns[role] and (name := named_column(table, role, None, source)) not in taken:
             columns[role] = name
     inferred = [role for role in ("text", "label") if not columns[role]]
     if "text" in inferred:
@@ -121,9 +122,7 @@ def _find_columns(
         columns["label"] = infer_label_column(table, source, columns.values())
     if columns["text"] == columns["label"]:
         raise InputError(f"{source}: the text and the label cannot be the same column; correct {flags('label')}")
-    notes += [
-        f"Took the column {shown(str(columns[role]))} as the {role}; {flags(role)} overrules." for role in inferred
-    ]
+    notes += [inference_note(str(columns[role]), role) for role in inferred]
     return columns
 
 
@@ -188,7 +187,7 @@ def _split(
         i = int(split.argmin())
         problem = f"row {rows[i]} has {shown(values[codes[i]].as_py())}, not train, validation or test"
         if given:
-            raise InputError(f"{source}: in the split column {shown(name)}, {problem}; correct it or {flags('split')}")
+            raise InputError(f"{source}: in the split column {shown(name)}, {problem}; correct that cell")
         notes.append(f"Did not split by the column {shown(name)}: {problem}.")
         return None
     counts = np.bincount(split, minlength=len(SPLITS))

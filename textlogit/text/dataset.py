@@ -1,5 +1,6 @@
 """Labelled texts, tokenized and split: what featurizing starts from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy import ndarray
 
 from textlogit.common.params import Kind, Params
 from textlogit.encoder.source import EncoderId
-from textlogit.text.split import split_rows
+from textlogit.tables.names import listed
+from textlogit.text.split import TEST, TRAIN, related_rows, split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
@@ -49,3 +51,20 @@ def prepare(
 ) -> Dataset:
     tokens = tokenize(texts, params.preprocess)
     return Dataset(texts, tokens, y, classes, split_rows(tokens, y, params.split, params.seed, split, groups), groups)
+
+
+def split_notes(dataset: Dataset, params: Params, given: ndarray | None) -> Iterator[str]:
+    """Tell the user how the rows were split, and what about them will spoil the result."""
+    sizes, y = np.bincount(dataset.split, minlength=3), dataset.y
+    if dataset.split is not given:
+        yield "Split into {:,} train, {:,} validation and {:,} test rows.".format(*sizes)
+    if given is None and sizes[TEST] + 2 < params.split.test * len(y) / 2:
+        most = np.bincount(related_rows(dataset.tokens, dataset.groups)).max()
+        yield (
+            f"Too few rows could be held out: equal texts and groups stay on one side, and they tie up to {most:,} "
+            "rows together. Remove the texts that many groups share, use smaller groups, or give a split column."
+        )
+    if len(untaught := np.setdiff1d(np.arange(len(dataset.classes)), y[dataset.split == TRAIN])):
+        yield f"No train row has the label {listed(dataset.classes[untaught].tolist(), 5)}; mark some as train."
+    if not len(dataset.tokens.ids):
+        yield "No text has a word or a symbol left to learn from; check the texts, and the tokens that are removed."

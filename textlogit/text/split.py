@@ -24,9 +24,19 @@ def split_rows(
     strata = y if settings.stratify else np.zeros_like(y)
     random = np.random.default_rng([seed, 2])
     if given is None:
-        return _draw(units, strata, settings.test, settings.validation, random)
+        return _teach_all(_draw(units, strata, settings.test, settings.validation, random), units, y)
     parts, train = given.copy(), given == TRAIN
-    parts[train] = _draw(np.unique(units[train], return_inverse=True)[1], strata[train], 0, settings.validation, random)
+    units = np.unique(units[train], return_inverse=True)[1]
+    parts[train] = _teach_all(_draw(units, strata[train], 0, settings.validation, random), units, y[train])
+    return parts
+
+
+def _teach_all(parts: ndarray, units: ndarray, y: ndarray) -> ndarray:
+    """Where all of a class's rows lie in held-out units of other classes, move one of those units to train."""
+    sizes = np.bincount(y)
+    for label in np.flatnonzero((sizes > 0) & (np.bincount(y[parts == TRAIN], minlength=len(sizes)) == 0)):
+        if not (parts[y == label] == TRAIN).any():
+            parts[units == units[np.argmax(y == label)]] = TRAIN
     return parts
 
 
