@@ -1,64 +1,65 @@
 """The default fit beside the tuned peers: accuracy, time, memory and the model file's size."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from benchmarks import peers
 from benchmarks.measure import TEXTLOGIT, Ratio, Section, Table, duration, largest, megabytes, process, timed
 from textlogit import TextClassifier
-from textlogit.training.calibration import calibration_error
+from textlogit.model.evaluation import evaluate
+from textlogit.model.fitting import fit, small_grid
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
+_PEERS = peers.tuned_scikit_learn, peers.tuned_fasttext
 _LONGEST_ENCODED = 3_000_000  # Characters in a table. The encoder takes minutes on more.
 
 
 def fits(tables: list[Table], scratch: Path) -> list[Section]:
     times = [["table", "textlogit", "scikit-learn", "fastText", "times faster"]]
-    scores = [["table", "textlogit", "scikit-learn", "fastText", "lead", "with encoder", "calibration error"]]
+    ours = ["`textlogit train`", "`TextClassifier`", "with the encoder"]
+    scores = [["table", "scikit-learn", "fastText", *ours, "calibration error"]]
     ratios, leads, errors = [], [], []
     for table in tables:
         texts, labels = table.texts[0] + table.texts[1], table.labels[0] + table.labels[1]
         test = table.texts[2], table.labels[2]
-        ours, model = timed(partial(TextClassifier().fit, texts, labels))
-        seconds, accuracies = [ours], [100 * model.score(*test)]
-        for tuned in (peers.tuned_scikit_learn, peers.tuned_fasttext):
-            theirs, peer = timed(partial(tuned, table.texts, table.labels), 2)
-            seconds.append(theirs)
-            accuracies.append(100 * peer.score(*test))
-            del peer
-        ratios.append(Ratio(table.name, "", ours, min(seconds[1:]), 2))
-        leads.append(accuracies[0] - max(accuracies[1:]))
-        places = {label: at for at, label in enumerate(model.classes_)}
-        errors.append(calibration_error(model.predict_proba(test[0]), np.array([places.get(y, -1) for y in test[1]])))
-        encoded = "not run"
+        seconds, model = timed(partial(TextClassifier().fit, texts, labels))
+        peer_seconds, theirs = zip(*(_peer(tuned, table) for tuned in _PEERS), strict=True)
+        ratios.append(Ratio(table.name, "", seconds, min(peer_seconds), 2))
+        times.append([table.name, *map(duration, [seconds, *peer_seconds]), f"{ratios[-1].value:.1f}×"])
+
+        default = _command_scores(table)
+        accuracies = [100 * default["accuracy"], 100 * model.score(*test)]
         if sum(map(len, texts)) <= _LONGEST_ENCODED:
-            encoded = f"{100 * TextClassifier(encoder=ENCODER).fit(texts, labels).score(*test):.1f}"
-        times.append([table.name, *map(duration, seconds), f"{ratios[-1].value:.1f}×"])
-        scores.append(
-            [table.name, *(f"{a:.1f}" for a in accuracies), f"{leads[-1]:+.1f}", encoded, f"{errors[-1]:.3f}"]
-        )
-    scores.append(["mean", "", "", "", f"{fmean(leads):+.2f}", "", f"{fmean(errors):.3f}"])
+            accuracies.append(100 * _command_scores(table, ENCODER)["accuracy"])
+        leads.append([accuracy - max(theirs) for accuracy in accuracies])
+        errors.append(default["calibration_error"])
+        cells = [f"{accuracy:.1f} ({accuracy - max(theirs):+.1f})" for accuracy in accuracies]
+        scores.append([table.name, *(f"{a:.1f}" for a in theirs), *[*cells, "not run"][:3], f"{errors[-1]:.3f}"])
+    means = (f"{fmean(own[at] for own in leads):+.2f}" for at in range(2))
+    scores.append(["mean", "", "", *means, "", f"{fmean(errors):.3f}"])
     mean = (geometric_mean(ratio.ours for ratio in ratios), geometric_mean(ratio.theirs for ratio in ratios))
     worst = min(ratios, key=lambda ratio: ratio.value)
     return [
         Section(
             "Accuracy",
-            "Test accuracy in percent. `TextClassifier().fit` gets the train and validation rows, with no settings. "
-            "The peers choose on validation and refit on both: scikit-learn's `LinearSVC` (C from 0.03, 0.1, 0.3 and "
-            "1) on sublinear TF-IDF of word 1–2-grams and character 2–5-grams, and fastText with word bigrams and two "
-            "threads (rate 0.1 or 0.7, 5 or 25 epochs). The lead is over the better peer. The encoder is "
-            f"`{ENCODER}`, an English model, and is not run on the largest tables. Calibration error is that of the "
-            "top label, in ten bins of equal count.",
+            "Test accuracy in percent with no settings, and in brackets the lead over the better peer. `textlogit "
+            "train` obeys the table's split; `TextClassifier` gets the train and validation rows as one list. The "
+            "peers choose on validation and refit on both: scikit-learn's `LinearSVC` (C from 0.03, 0.1, 0.3 and 1) "
+            "on sublinear TF-IDF of word 1–2-grams and character 2–5-grams, and fastText with word bigrams and two "
+            f"threads (rate 0.1 or 0.7, 5 or 25 epochs). The encoder is `{ENCODER}`, an English model, and is not run "
+            "on the largest tables. Calibration error is the command's, of the top label, in ten bins of equal count.",
             scores,
         ),
         Section(
             "Fit",
-            "Each fit above, from Python lists, search and refit included. The ratio is to the faster peer.",
+            "`TextClassifier().fit` and the peers above, from Python lists, search and refit included. The ratio is to "
+            "the faster peer.",
             times,
             [
                 Ratio("default fit, geometric mean of the tables", "the faster tuned peer", *mean, 5),
@@ -66,6 +67,19 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
             ],
         ),
     ]
+
+
+def _peer(tuned: Callable[..., Any], table: Table) -> tuple[float, float]:
+    seconds, peer = timed(partial(tuned, table.texts, table.labels), 2)
+    return seconds, 100 * peer.score(table.texts[2], table.labels[2])
+
+
+def _command_scores(table: Table, encoder: str | None = None) -> dict[str, float]:
+    params = small_grid(encoder=encoder)
+    fitted = fit(table.dataset(params), params)
+    evaluation = evaluate(fitted.model, fitted.dataset)
+    assert evaluation, f"{table.path} has no test rows"
+    return evaluation.scores
 
 
 def write_csv(table: Table, path: Path, rows: int | None = None) -> Path:
