@@ -47,7 +47,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
-    for command in re.findall(r"^textlogit (.*)", "".join(blocks(page)), re.MULTILINE):
+    for command in re.findall(r"^textlogit (.*)", "".join(blocks(page)).replace("\\\n", ""), re.MULTILINE):
         build_parser().parse_args(shlex.split(command, comments=True))
 
 
