@@ -8,7 +8,6 @@ from numpy import ndarray
 
 from textlogit.common.params import Kind, Params
 from textlogit.encoder.source import EncoderId
-from textlogit.tables.names import listed
 from textlogit.text.split import TEST, TRAIN, related_rows, split_rows
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
@@ -65,6 +64,7 @@ def split_notes(dataset: Dataset, params: Params, given: ndarray | None) -> Iter
             "rows together. Remove the texts that many groups share, use smaller groups, or give a split column."
         )
     if len(untaught := np.setdiff1d(np.arange(len(dataset.classes)), y[dataset.split == TRAIN])):
-        yield f"No train row has the label {listed(dataset.classes[untaught].tolist(), 5)}; mark some as train."
+        others = f", nor {len(untaught) - 1:,} more" if len(untaught) > 1 else ""
+        yield f"No train row has the label {str(dataset.classes[untaught[0]])!r}{others}; mark some as train."
     if not len(dataset.tokens.ids):
         yield "No text has a word or a symbol left to learn from; check the texts, and the tokens that are removed."
