@@ -73,9 +73,12 @@ def test_a_folder_is_found_from_another_directory(minilm, make_folder, tmp_path,
     np.testing.assert_array_equal(encode(encoder, ["good"]), encode(minilm, ["good"]))
 
 
-@pytest.mark.parametrize("name", ["./absent", "../absent", "absent", "absent/", "~/absent", "a/b/c", "models/absent"])
+@pytest.mark.parametrize(
+    "name",
+    ["./absent", "../absent", "absent", "absent/", "~/absent", "a/b/c", "own/absent", "own/absent@v1", "models/absent"],
+)
 def test_a_missing_folder_is_not_downloaded(minilm, name, tmp_path, monkeypatch):
-    (tmp_path / "models").mkdir()
+    (tmp_path / "own").mkdir()
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="there is no encoder folder"):
         identify(name)
@@ -92,7 +95,7 @@ def test_changed_files_are_refused(make_folder, path):
     folder = make_folder({"1_Pooling/config.json": {"pooling_mode": "cls"}})
     encoder = identify(str(folder))
     (folder / path).unlink(missing_ok=True)  # Never write through the link into the cache.
-    (folder / path).write_text("{}")
+    (folder / path).write_bytes(b"")
     with pytest.raises(InputError, match="checksum differs"):
         encode(encoder, ["good"])
 

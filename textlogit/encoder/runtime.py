@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from textlogit.common.errors import InputError
 from textlogit.encoder.recipe import POOLINGS, read_recipe
-from textlogit.encoder.source import GRAPHS, WEIGHT_SUFFIXES, EncoderId, read_files
+from textlogit.encoder.source import GRAPHS, EncoderId, data_files, read_files
 
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 OUTPUTS = ("last_hidden_state", "token_embeddings")
 
 
@@ -30,9 +30,16 @@ class Runtime:
         with self._explaining("tokenizer.json"):
             self.tokenizer = _tokenizer(files["tokenizer.json"])
             self.prefix, self.suffix = _special_tokens(self.tokenizer)
+        weights = {location: files[path] for location, path in data_files(self.name, graph, files[graph]).items()}
         with self._explaining("ONNX file"):
-            self.session = _session(graph, files)
+            self.session = _session(files[graph], weights)
         self.inputs = [node.name for node in self.session.get_inputs()]
+        required = [node.name for node in self.session.get_inputs() if not node.type.startswith("optional")]
+        if unfed := [name for name in required if name not in INPUTS]:
+            raise InputError(
+                f"the encoder {self.name} needs inputs that textlogit does not feed ({', '.join(unfed)}); "
+                f"use a graph that takes only {', '.join(INPUTS)}"
+            )
         self.outputs = [node.name for node in self.session.get_outputs() if node.name in OUTPUTS][:1]
         if not self.outputs:
             raise InputError(f"the encoder {self.name} has no output {' or '.join(OUTPUTS)}; use a sentence encoder")
@@ -97,7 +104,7 @@ def _special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
     return whole[:start], whole[start + len(bare) :]
 
 
-def _session(graph: str, files: dict[str, bytes]) -> Any:
+def _session(graph: bytes, weights: dict[str, bytes]) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read once, when the library starts.
     import onnxruntime
 
@@ -106,8 +113,7 @@ def _session(graph: str, files: dict[str, bytes]) -> Any:
     options.intra_op_num_threads = 1  # The caller spreads batches over the cores, which scales better.
     options.log_severity_level = 4  # Errors arrive as exceptions; do not print them as well.
     # From memory, so that what runs is exactly what the checksum covered.
-    for path in files.keys() & {graph + suffix for suffix in WEIGHT_SUFFIXES}:
-        options.add_external_initializers_from_files_in_memory(
-            [PurePosixPath(path).name], [files[path]], [len(files[path])]
-        )
-    return onnxruntime.InferenceSession(files[graph], options, ["CPUExecutionProvider"], enable_fallback=False)
+    if weights:
+        contents = list(weights.values())
+        options.add_external_initializers_from_files_in_memory(list(weights), contents, list(map(len, contents)))
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=False)

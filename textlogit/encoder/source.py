@@ -1,17 +1,20 @@
 """Where an encoder's files come from, and the proof that they are the ones a model was trained with."""
 
 import hashlib
-import os
-import re
+import posixpath
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PureWindowsPath
 
 from textlogit.common.errors import InputError, missing_extra
+from textlogit.encoder import hub
+from textlogit.encoder.graph import external_locations
+from textlogit.encoder.names import local_folder
 
 GRAPHS = ("onnx/model.onnx", "model.onnx")
-WEIGHT_SUFFIXES = ("_data", ".data")  # A graph over 2 GB keeps its weights in a second file.
+# Stored checksums cover a file named after the graph with one of these endings, even if the graph does not use it.
+WEIGHT_SUFFIXES = ("_data", ".data")
 SETTINGS = (
     "1_Pooling/config.json",
     "config.json",
@@ -33,28 +36,50 @@ class EncoderId:
 
 
 def identify(name: str, revision: str | None = None) -> EncoderId:
-    """Pin a Hugging Face model (OWNER/MODEL) or a local folder, downloading the model if it is not cached."""
+    """Pin a local folder or a Hugging Face model (OWNER/MODEL[@REVISION]), downloading it if it is not cached."""
     _require_extra()
-    if not _names_a_folder(name):
-        folder = _download(name, revision)
-        return EncoderId(name, folder.name, _checksum(_read(name, folder)))
-    if revision:
-        raise InputError(f"the encoder {name} is a folder, so it has no revision {revision}; leave the revision out")
-    folder = Path(os.path.expanduser(name)).resolve()  # noqa: PTH111 (Path.expanduser fails on an unknown ~user)
-    return EncoderId(str(folder), "", _checksum(_read(name, folder)))
+    if folder := local_folder(name):
+        if revision:
+            raise InputError(f"the encoder {name} is a folder, so it has no revision {revision}; leave that out")
+        return EncoderId(str(folder), "", _checksum(_read(name, folder)))
+    model, _, named_revision = name.partition("@")
+    if revision and named_revision:
+        raise InputError(f"the encoder {name} already names a revision; leave out that one or {revision}")
+    folder = _download(model, revision or named_revision or None)
+    return EncoderId(model, folder.name, _checksum(_read(model, folder)))
 
 
 def read_files(encoder: EncoderId) -> dict[str, bytes]:
     """Return every file that decides the vectors, by its path in the model, if the checksum is the recorded one."""
     _require_extra()
-    folder = _download(encoder.name, encoder.revision) if encoder.revision else Path(encoder.name)
-    files = _read(encoder.name, folder)
-    if _checksum(files) != encoder.checksum:
+    if not encoder.revision:
+        return _verified(encoder, Path(encoder.name))
+    # The checksum proves a cached copy whole, whichever program cached it. If it is not, the Hub may have the rest.
+    if cached := hub.cached_folder(encoder.name, encoder.revision):
+        with suppress(InputError):
+            return _verified(encoder, cached)
+    return _verified(encoder, _download(encoder.name, encoder.revision))
+
+
+def data_files(name: str, graph: str, content: bytes) -> dict[str, str]:
+    """Return the graph's external data files: from the name that the graph gives each to its path in the model."""
+    try:
+        locations = external_locations(content)
+    except ValueError as error:
         raise InputError(
-            f"the encoder in {folder} is not the one that the model was trained with (its checksum differs); "
-            "restore its files, or train again"
-        )
-    return files
+            f"cannot use the ONNX file of the encoder {name} ({error}); restore it, or use another encoder"
+        ) from error
+    paths = {}
+    for location in locations:
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(graph), location))
+        # Windows' rules know both kinds of slash, and drives, so they find the ways out on every system.
+        if PureWindowsPath(location).anchor or PureWindowsPath(path).anchor or ".." in PureWindowsPath(path).parts:
+            raise InputError(
+                f"the encoder {name} keeps weights in {location}, outside its folder; "
+                "export it with its data files beside the graph, or use another encoder"
+            )
+        paths[location] = path
+    return paths
 
 
 def _require_extra() -> None:
@@ -62,13 +87,32 @@ def _require_extra() -> None:
         raise missing_extra("a sentence encoder", "encoder")
 
 
-def _names_a_folder(name: str) -> bool:
-    # A slip in models/minilm must not fetch a stranger's model of that name.
-    return not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or Path(name).parent.is_dir()
-
-
-def _paths(graph: str) -> list[str]:
+def _usual_paths(graph: str) -> list[str]:
     return [*SETTINGS, graph, *(graph + suffix for suffix in WEIGHT_SUFFIXES)]
+
+
+def _download(name: str, revision: str | None) -> Path:
+    """Return the model's folder in the Hugging Face cache, which is named after its commit."""
+    for graph in GRAPHS:
+        folder = hub.fetch(name, revision, _usual_paths(graph))
+        revision = folder.name  # Stay with this commit, even if the branch moves meanwhile.
+        if (folder / graph).is_file():
+            try:
+                content = (folder / graph).read_bytes()
+            except OSError as error:
+                raise _unreadable(error) from error
+            return hub.fetch(name, revision, list(data_files(name, graph, content).values()))
+    return folder
+
+
+def _verified(encoder: EncoderId, folder: Path) -> dict[str, bytes]:
+    files = _read(encoder.name, folder)
+    if _checksum(files) != encoder.checksum:
+        raise InputError(
+            f"the encoder in {folder} is not the one that the model was trained with (its checksum differs); "
+            "restore its files, or train again"
+        )
+    return files
 
 
 def _read(name: str, folder: Path) -> dict[str, bytes]:
@@ -85,44 +129,21 @@ def _read(name: str, folder: Path) -> dict[str, bytes]:
             )
         if not (folder / "tokenizer.json").is_file():
             raise InputError(f"the encoder {name} has no tokenizer.json; use a model that has one")
-        return {path: (folder / path).read_bytes() for path in _paths(graph) if (folder / path).is_file()}
+        files = {path: (folder / path).read_bytes() for path in _usual_paths(graph) if (folder / path).is_file()}
+        for path in data_files(name, graph, files[graph]).values():
+            if not (folder / path).is_file():
+                raise InputError(f"the encoder {name} lacks {path}, which holds weights of its graph; restore it")
+            if path not in files:
+                files[path] = (folder / path).read_bytes()
+        return files
     except OSError as error:
-        raise InputError(f"cannot read the encoder's {error.filename}: {error.strerror}") from error
+        raise _unreadable(error) from error
+
+
+def _unreadable(error: OSError) -> InputError:
+    return InputError(f"cannot read the encoder's {error.filename}: {error.strerror}")
 
 
 def _checksum(files: dict[str, bytes]) -> str:
     listing = "".join(f"{hashlib.sha256(files[path]).hexdigest()}  {path}\n" for path in sorted(files))
     return hashlib.sha256(listing.encode()).hexdigest()
-
-
-def _download(name: str, revision: str | None) -> Path:
-    """Return the model's folder in the Hugging Face cache, which is named after its commit."""
-    # Read on import. With telemetry on, the client calls the hub even when every file is cached.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, snapshot_download
-    from tqdm import tqdm
-
-    class Bar(tqdm):
-        """Like the other progress bars: on a terminal, and only for work that lasts."""
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": None, "delay": 0.5, "leave": False})
-
-    try:
-        for graph in GRAPHS:
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_paths(graph), tqdm_class=Bar))
-            if (folder / graph).is_file():
-                break
-    except errors.RevisionNotFoundError as error:
-        raise InputError(f"the encoder {name} has no revision {revision}; check it on Hugging Face") from error
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise InputError(
-            f"the encoder {name} is neither a folder nor a Hugging Face model that you can read; "
-            "check the name, or run `hf auth login` if it is private or gated"
-        ) from error
-    except (OSError, errors.HTTPError) as error:
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise InputError(
-            f"cannot download the encoder {name} ({reason}); check the name and the network, or name a local folder"
-        ) from error
-    return folder
