@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
@@ -28,6 +28,7 @@ from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+dask = pytest.importorskip("dask", reason="needs the dask extra")
 PACKAGE = Path(textlogit.__file__).parent
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -226,7 +227,7 @@ def test_workers_may_end_and_join_in_mid_run(bare):
     assert results[-1][1] == third.pid
 
 
-def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error(bare, monkeypatch):
+def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error(bare):
     def job(running, item):
         running.append(item)
         time.sleep(0.03)
@@ -234,23 +235,86 @@ def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error
         running.remove(item)
         return others
 
-    [worker] = bare.add_workers(threads=3)
+    bare.add_workers(threads=3)
     assert set(run_jobs(job, range(9), ([],), most=1)) == {0}
-    monkeypatch.setattr("textlogit.common.cluster.PATIENCE", 1)
-    streams = [run_jobs(job, count(), ([],)) for _ in range(2)]
-    assert all(next(stream) < 3 for stream in streams)
-    for stream, process, message in zip(
-        streams, [worker, bare.scheduler], ["no workers", "scheduler stopped"], strict=True
-    ):
-        bare.end(process)
-        with pytest.raises(InputError, match=message):
-            list(stream)
+    stream = run_jobs(job, count(), ([],))
+    assert next(stream) < 3
+    bare.end(bare.scheduler)
+    with pytest.raises(InputError, match="scheduler stopped"):
+        list(stream)
 
 
-def test_unfit_workers_are_refused(bare, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="has no workers"):
-        patch.setattr("textlogit.common.cluster.PATIENCE", 1)
+def test_a_worker_may_leave_just_before_it_is_sent_the_data(bare, monkeypatch):
+    leaving, staying = bare.add_workers(2)
+    scatter = distributed.Client.scatter
+
+    def late_scatter(*arguments, **options):
+        bare.end(leaving)
+        wait_until(lambda: len(bare.client.nthreads()) == 1)
+        return scatter(*arguments, **options)
+
+    monkeypatch.setattr(distributed.Client, "scatter", late_scatter)
+    assert list(run_jobs(lambda _: os.getpid(), range(4))) == [staying.pid] * 4
+
+
+def test_an_adaptive_cluster_starts_a_worker_for_the_jobs(monkeypatch, make_texts):
+    texts, labels = make_texts()
+    expected = TextClassifier().fit(texts, labels).predict_proba(texts)
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **addresses) as cluster:
+        cluster.adapt(minimum=0, maximum=2, interval="100ms")
+        monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", cluster.scheduler_address)
+        assert job_slots() == 1 and not cluster.workers
+        np.testing.assert_array_equal(TextClassifier().fit(texts, labels).predict_proba(texts), expected)
+        assert cluster.scheduler.n_tasks > 0
+        wait_until(lambda: not cluster.scheduler.workers)  # It shrinks to nothing between two stages.
+        assert list(run_jobs(abs, [-1, -2])) == [1, 2]
+
+
+def test_a_wait_for_a_worker_is_announced_and_ends_when_one_joins(bare):
+    program = (
+        "from textlogit.common import cluster, jobs; cluster.PATIENCE = 2; print(*jobs.run_jobs(abs, range(-9, 0)))"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    bare.processes.append(process := subprocess.Popen([sys.executable, "-c", program], cwd=PACKAGE.parent, **pipes))
+    assert process.stderr.readline().startswith("Waiting for a Dask worker")
+    bare.add_workers()
+    assert process.communicate(timeout=120) == ("9 8 7 6 5 4 3 2 1\n", "")
+
+
+def test_a_scheduler_may_limit_the_wait_for_a_worker(tmp_path, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__NO_WORKERS_TIMEOUT", "1s")
+    with closing(Cluster(tmp_path)) as cluster, cluster.in_use(), pytest.raises(InputError, match="has no workers"):
         list(run_jobs(abs, [1]))
+
+
+def test_tls_works_with_certificates_and_each_mistake_is_named(tmp_path, monkeypatch):
+    def settings(name, security):
+        (cert := tmp_path / f"{name}.crt").write_text(security.tls_client_cert)
+        (key := tmp_path / f"{name}.key").write_text(security.tls_client_key)
+        return {"ca-file": str(cert), "client.cert": str(cert), "client.key": str(key)}
+
+    def run(tls):
+        with dask.config.set({f"distributed.comm.tls.{name}": value for name, value in tls.items()}):
+            return list(run_jobs(abs, [-1]))
+
+    security = distributed.Security.temporary()
+    right, foreign = settings("right", security), settings("foreign", distributed.Security.temporary())
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tls://", "security": security}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", cluster.scheduler_address)
+        assert run(right) == [1]
+        for tls, cause in [({}, "needs certificates"), (right | {"ca-file": "absent"}, "No such file"), (foreign, "")]:
+            with pytest.raises(InputError, match=rf"\Acannot reach .*{cause}.*client\.cert.*\Z"):
+                run(tls)
+
+
+def test_a_plain_address_is_refused_where_dask_requires_encryption(bare):
+    with dask.config.set({"distributed.comm.require-encryption": True}), pytest.raises(InputError, match="encryption"):
+        job_slots()
+
+
+def test_unfit_workers_are_refused(bare, tmp_path):
     for name in "edited", "library":
         shutil.copytree(PACKAGE, tmp_path / name / "textlogit")
     with (tmp_path / "edited" / "textlogit" / "estimator.py").open("a") as file:

@@ -6,6 +6,7 @@ hold it, and be dropped and sent again by the memory manager.
 """
 
 import hashlib
+import logging
 import pickle
 import platform
 import sys
@@ -25,28 +26,30 @@ import cloudpickle
 import dask.config
 from distributed import Client, Future, KilledWorker, get_worker
 from distributed.client import FutureCancelledError
+from distributed.scheduler import NoWorkerError
 
 from textlogit.common.errors import InputError
 from textlogit.common.threads import confined, stop_if_cancelled
 
-PATIENCE = 5  # Seconds to wait for the scheduler, or for a worker.
+PATIENCE = 5  # Seconds to wait for the scheduler before an error, and for a worker before a notice.
 _LIBRARIES = ("distributed", "numba", "numpy", "pyarrow", "nltk")
 _ENCODER_LIBRARIES = ("onnxruntime", "tokenizers")  # A worker may lack these until a job needs them.
 _MOST_TRIES = 10
+_JOBS_AHEAD = 3  # For each thread. An adaptive cluster grows only while jobs are waiting.
 
 
 def cluster_slots(address: str) -> int:
     with _connected(address) as client:
-        return _wait_for_threads(client)
+        return max(_threads(client), 1)  # An adaptive cluster has no worker until it has jobs.
 
 
 def cluster_map(address: str, function: Callable[[Any], Any], items: Iterable[Any], most: int | None) -> Iterator[Any]:
     """Like `map`, with at most `most` items running on one worker. It reads only a few items ahead."""
-    with _connected(address) as client:  # When the client goes, however it goes, Dask frees what it sent.
+    with _connected(address) as client:  # Dask frees a client's data when it disconnects, even if it was killed.
         batch = _Batch(client, _Shared(function, most))
         for item in items:
             batch.add(item)
-            while len(batch.jobs) > 3 * batch.slots:
+            while len(batch.jobs) > _JOBS_AHEAD * batch.slots:
                 yield batch.next_result()
         while batch.jobs:
             yield batch.next_result()
@@ -88,6 +91,8 @@ class _Job:
 
 
 class _Batch:
+    """Jobs in their order. One that lands on a worker without the shared data returns None, and is sent again."""
+
     def __init__(self, client: Client, shared: _Shared) -> None:
         self.client, self.shared = client, shared
         self.name = name = f"textlogit-{uuid.uuid4().hex}"
@@ -108,7 +113,9 @@ class _Batch:
         self.jobs.append(_Job(packed, self._submit(packed)))
 
     def next_result(self) -> Any:
-        for _ in range(_MOST_TRIES):
+        tries = 0
+        while tries < _MOST_TRIES + self.slots:  # In a growing cluster, each new worker may cost the job a try.
+            tries += 1
             if (result := self._wait(self.jobs[0].future)) is not None:
                 self.jobs.popleft()
                 return pickle.loads(result)
@@ -124,6 +131,8 @@ class _Batch:
             return self.client.submit(self.run, item, pure=False)
 
     def _wait(self, future: Future) -> bytes | None:
+        """Wait even if there is no worker: an adaptive cluster starts one for this job, which may take minutes."""
+        worker_seen, announced = time.monotonic(), False
         while True:
             stop_if_cancelled()
             try:
@@ -131,10 +140,18 @@ class _Batch:
             except TimeoutError:
                 if future.status == "error":
                     return future.result()  # It may be the job's own TimeoutError.
-                self.slots = _wait_for_threads(self.client)
+            if threads := _threads(self.client):
+                self.slots, worker_seen, announced = threads, time.monotonic(), False
+            elif not announced and time.monotonic() - worker_seen > PATIENCE:
+                logging.getLogger(__name__).warning(
+                    "Waiting for a Dask worker. Unless the cluster starts its own, start one with `dask worker`, "
+                    "or press Ctrl-C and unset DASK_SCHEDULER_ADDRESS."
+                )
+                announced = True
 
     def _supply_workers(self) -> None:
-        self.slots = _wait_for_threads(self.client)
+        """Check every worker, and send the shared data to those that lack it."""
+        self.slots = max(_threads(self.client), 1)
         with _answering(self.client):
             replies = self.client.run(_introduce, on_error="return")
         # A worker that cannot be reached has just ended. Its jobs go to the others.
@@ -143,7 +160,8 @@ class _Batch:
             _check_worker(address, reply)
         for address, (worker, _) in workers.items():
             if (key := f"{self.name}-{worker}") not in self.copies:
-                with suppress(OSError):
+                # The worker may have left since it replied. The scheduler raises KeyError once it has noticed.
+                with suppress(OSError, KeyError):
                     self.copies |= self.client.scatter({key: self.shared}, workers=[address], direct=False)
 
 
@@ -151,18 +169,28 @@ class _Batch:
 def _connected(address: str) -> Iterator[Client]:
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"cannot reach a Dask scheduler at {address}; start it, or correct or unset DASK_SCHEDULER_ADDRESS"
-        ) from error
+    except (OSError, ValueError, TypeError, RuntimeError) as error:  # Dask raises the last two for TLS settings.
+        raise _unreachable(address, error) from error
     try:
         yield client
     except KilledWorker as error:
         raise InputError("one job ended several Dask workers; see their logs, or give them more memory") from error
+    except NoWorkerError as error:  # Only from a scheduler that has a `no-workers-timeout`.
+        raise InputError(
+            "the Dask cluster has no workers; start one with `dask worker`, or unset DASK_SCHEDULER_ADDRESS"
+        ) from error
     except FutureCancelledError as error:
         raise _lost() from error
     finally:
         client.close()
+
+
+def _unreachable(address: str, error: Exception) -> InputError:
+    advice = "start it, or correct or unset DASK_SCHEDULER_ADDRESS"
+    if address.startswith(("tls://", "wss://")):
+        advice = f"set ca-file, client.cert and client.key under distributed.comm.tls in Dask's settings, {advice}"
+    cause = "TLS needs certificates" if "ssl_context" in str(error) else " ".join(str(error).split())
+    return InputError(f"cannot reach a Dask scheduler at {address} ({cause}); {advice}")
 
 
 @contextmanager
@@ -179,14 +207,9 @@ def _lost() -> InputError:
     return InputError("the Dask scheduler stopped or restarted; run again, or unset DASK_SCHEDULER_ADDRESS")
 
 
-def _wait_for_threads(client: Client) -> int:
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        with _answering(client):
-            if threads := sum(client.nthreads().values()):
-                return threads
-        time.sleep(0.1)
-    raise InputError("the Dask cluster has no workers; start one with `dask worker`, or unset DASK_SCHEDULER_ADDRESS")
+def _threads(client: Client) -> int:
+    with _answering(client):
+        return sum(client.nthreads().values())
 
 
 def _check_worker(address: str, reply: Any) -> None:
