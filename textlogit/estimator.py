@@ -13,16 +13,13 @@ from textlogit.common import limits
 from textlogit.common.errors import InputError
 from textlogit.model.explain import Explanation
 from textlogit.model.fitting import fit, small_grid
-from textlogit.model.inputs import as_labels, as_strings
+from textlogit.model.inputs import as_classes, as_labels, as_strings
 from textlogit.model.model import Model
+from textlogit.routing import MetadataRouting
 from textlogit.text.dataset import prepare
 
 
-class NotFittedError(InputError, AttributeError):
-    pass
-
-
-class TextClassifier:
+class TextClassifier(MetadataRouting):
     """The model of `textlogit train`. `fit` holds out a tenth of the rows to choose and calibrate, then refits on all.
 
     encoder: a Hugging Face model or a local folder, whose sentence vectors join the n-grams.
@@ -54,7 +51,7 @@ class TextClassifier:
         """Learn from texts and their labels. Rows of one group stay on one side of the validation split."""
         params = small_grid(**self.get_params())
         check_params(params)
-        texts, (classes, labels) = as_strings(X), as_labels(y)
+        texts, (classes, labels) = as_strings(X), as_classes(y)
         groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
         _check_rows(len(texts), labels=labels, groups=groups)
         if not 2 <= len(classes) <= limits.MAX_CLASSES:
@@ -77,8 +74,8 @@ class TextClassifier:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy."""
-        predicted, (classes, labels) = self.predict(X), as_labels(y)
-        _check_rows(len(predicted), labels=labels)
+        predicted, (classes, labels) = self.predict(X), as_classes(y)
+        _check_rows(len(predicted), labels=labels, weights=sample_weight)
         return float(np.average(predicted == classes[labels], weights=sample_weight))
 
     def explain(self, text: str, label: Any = None) -> Explanation:
@@ -113,6 +110,8 @@ class TextClassifier:
 
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
+            from textlogit.not_fitted import NotFittedError
+
             raise NotFittedError("this TextClassifier is not fitted yet; call fit(texts, labels) first")
         return self.model_
 

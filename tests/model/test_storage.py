@@ -93,7 +93,7 @@ def test_a_batch_that_is_cut_into_pieces_keeps_its_order(make_texts):
         [True, False],
         [1, "1"],
         [2**70, 1],
-        [0.5, 2.0],
+        [-1.0, 2.0],
         np.int8([3, 4]),
         np.array(["a", "bc"]),
     ],

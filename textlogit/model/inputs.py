@@ -1,6 +1,7 @@
 """Texts and labels as Python programs hold them: lists, NumPy, pandas or Arrow."""
 
 from collections.abc import Iterator, Mapping, Set
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from textlogit.text.ragged import lengths_of, spans
 from textlogit.text.strings import Strings
 
 _PIECE_ROWS, _PIECE_BYTES = 2**15, 2**22
+_MOST_ROWS_UNCUT = 2**11
+_ROW_TYPES = (list, tuple, ndarray)
 
 
 def as_strings(texts: Any) -> Strings:
@@ -24,7 +27,9 @@ def pieces_of(texts: Any) -> Iterator[Strings]:
     """Yield the texts in at least one piece, each of a size that suits one thread and its caches."""
     column = _texts_column(texts)
     rows = len(column)
-    size = -(-rows // (2 * -(-rows // (2 * _PIECE_ROWS)))) if rows > 2**11 else max(rows, 1)
+    # An even number of equal pieces, so that two threads finish together.
+    pieces = 2 * ceil(rows / (2 * _PIECE_ROWS)) if rows > _MOST_ROWS_UNCUT else 1
+    size = max(ceil(rows / pieces), 1)
     for start in range(0, max(rows, 1), size):
         stop = min(start + size, rows)
         strings = column.span(start, stop) if isinstance(column, Strings) else _encode(column[start:stop], start)
@@ -44,7 +49,7 @@ def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:
     if isinstance(column, ndarray) and column.dtype.kind in "biuf":
         classes, y = np.unique(column, return_inverse=True)
     else:
-        values = column.tolist() if isinstance(column, ndarray) and column.dtype.kind in "OU" else column
+        values = _unwrapped(column.tolist() if isinstance(column, ndarray) and column.dtype.kind in "OU" else column)
         try:
             distinct = sorted(set(values), key=lambda label: (type(label).__name__, _is_missing(label) or label))
         except TypeError:
@@ -58,6 +63,25 @@ def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:
         if _is_missing(label):
             raise InputError(f"{name}[{np.argmax(y == at)}] is missing; give it a value, or leave the row out")
     return classes, y.astype(np.int32, copy=False)
+
+
+def as_classes(labels: Any) -> tuple[ndarray, ndarray]:
+    """Like `as_labels`, but refuse continuous values. As in scikit-learn, a float must be a whole number."""
+    classes, y = as_labels(labels)
+    for at, label in enumerate(classes):
+        if isinstance(label, float | np.floating) and not float(label).is_integer():
+            raise InputError(
+                f"Unknown label type: continuous. labels[{np.argmax(y == at)}] is {label}; "
+                "give classes as strings or whole numbers, or use a regressor"
+            )
+    return classes, y
+
+
+def _unwrapped(rows: Any) -> Any:
+    """Turn a table of one column, [["a"], ["b"]], into that column. Anything else comes back as it is."""
+    if len(rows) and all(isinstance(row, _ROW_TYPES) and getattr(row, "ndim", 1) and len(row) == 1 for row in rows):
+        return [row[0] for row in rows]
+    return rows
 
 
 def _one_column(values: Any, name: str) -> Any:
@@ -78,16 +102,18 @@ def _one_column(values: Any, name: str) -> Any:
 
 
 def _texts_column(texts: Any) -> Strings | list[Any]:
-    if isinstance(texts, Strings | list):
+    if isinstance(texts, Strings):
         return texts
     column = _one_column(texts, "texts")
     if hasattr(getattr(column, "array", None), "__arrow_array__"):
         column = column.array.__arrow_array__()
     if hasattr(column, "to_pylist"):
         if str(column.type) not in ("string", "large_string"):
-            return column.to_pylist()
+            return _unwrapped(column.to_pylist())
         return Strings.from_arrow((column.fill_null("") if column.null_count else column).cast("large_string"))
-    return column.tolist() if hasattr(column, "tolist") else list(column)
+    if not isinstance(column, list):
+        column = column.tolist() if hasattr(column, "tolist") else list(column)
+    return _unwrapped(column)
 
 
 def _encode(texts: list[Any], first: int) -> Strings:
@@ -95,6 +121,8 @@ def _encode(texts: list[Any], first: int) -> Strings:
         return Strings.of(texts)
     except TypeError:
         for at, text in enumerate(texts, first):
+            if isinstance(text, list | tuple):
+                raise InputError(f"texts[{at}] is a row of length {len(text)}; pass one column of strings") from None
             if not isinstance(text, str) and not _is_missing(text):
                 raise InputError(f"texts[{at}] is of type {type(text).__name__}; each text must be a string") from None
         return Strings.of(text if isinstance(text, str) else "" for text in texts)
