@@ -1,9 +1,18 @@
 import errno
+import tempfile
 
 import pytest
 
 from textlogit.common.errors import InputError
-from textlogit.common.files import check_output, discard_partials, read_json, replacing, write_json, write_text
+from textlogit.common.files import (
+    check_output,
+    discard_partials,
+    read_json,
+    replacing,
+    scratch_folder,
+    write_json,
+    write_text,
+)
 
 
 @pytest.mark.parametrize(
@@ -19,6 +28,20 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, fault, se
 
 def test_files_in_the_making_can_be_discarded(tmp_path):
     with pytest.raises(InputError), replacing(tmp_path / "out"):
+        discard_partials()
+        assert not list(tmp_path.iterdir())
+
+
+def test_a_scratch_folder_is_private_and_goes_however_its_block_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with scratch_folder() as folder:
+        (folder / "rows").write_text("private")
+        assert folder.parent == tmp_path and folder.stat().st_mode & 0o777 == 0o700
+    with pytest.raises(KeyboardInterrupt), scratch_folder() as folder:
+        (folder / "rows").write_text("private")
+        raise KeyboardInterrupt
+    with scratch_folder() as folder:
+        (folder / "rows").write_text("private")
         discard_partials()
         assert not list(tmp_path.iterdir())
 

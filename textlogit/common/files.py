@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from platformdirs import user_cache_path
 from textlogit.common.errors import InputError
 
 _partials: set[Path] = set()
+_scratch_folders: set[Path] = set()
 
 
 @contextmanager
@@ -36,11 +38,31 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {error.strerror or error}; free space or use another path") from error
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Yield a private temporary folder, which is removed when the block ends or the process is interrupted."""
+    folder = Path(tempfile.gettempdir(), f"textlogit-{os.urandom(8).hex()}")
+    _scratch_folders.add(folder)  # Before it exists, so that an interruption at any moment finds it.
+    try:
+        folder.mkdir(mode=0o700)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        _scratch_folders.discard(folder)
+
+
 def discard_partials() -> None:
-    """Remove the files that are being written, before the process ends in the middle of its work."""
+    """Remove unfinished files and scratch folders, before the process ends in the middle of its work."""
     for partial in list(_partials):
         with suppress(OSError):
             partial.unlink()
+    for folder in list(_scratch_folders):
+        # The work's thread is still running. Once the folder has another name, that thread can add no file to it.
+        discarded = folder.with_suffix(".discarded")
+        with suppress(OSError):
+            folder.rename(discarded)
+        for path in (discarded, folder):  # Windows cannot rename a folder that holds an open file.
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def check_output(path: str | Path, *others: str | Path | None) -> None:
