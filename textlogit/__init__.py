@@ -1,11 +1,13 @@
 """Fast, accurate linear text classification. The names load on first use, so that `--help` needs no NumPy."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 from textlogit.common.errors import InputError
 
+TYPE_CHECKING = False  # Not from `typing`, which would load before a command can handle Ctrl-C.
 if TYPE_CHECKING:
+    from typing import Any
+
     from textlogit.estimator import TextClassifier
     from textlogit.model.model import Model
     from textlogit.model.storage import load
@@ -15,7 +17,7 @@ __all__ = ["InputError", "Model", "TextClassifier", "load"]
 _HOMES = {"Model": "model.model", "TextClassifier": "estimator", "load": "model.storage"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _HOMES:
         raise AttributeError(f"module 'textlogit' has no attribute {name!r}")
     return getattr(import_module(f"textlogit.{_HOMES[name]}"), name)

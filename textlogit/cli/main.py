@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from textlogit import __version__
-from textlogit.common.process import run_main
+from textlogit.common.signals import exit_on_signals
 
 
 class _Parser(argparse.ArgumentParser):
@@ -14,11 +14,16 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main() -> None:
+    exit_on_signals()  # Before the slow imports, so that Ctrl-C during them prints no traceback.
+    from textlogit.common.process import run_main
+
     arguments = build_parser().parse_args()
-    run_main(
-        lambda: import_module(f"textlogit.cli.{arguments.command}").run(arguments),
-        in_thread=arguments.command not in ("init", "run"),
-    )
+    module = f"textlogit.cli.{arguments.command}"
+    if arguments.command in ("init", "run"):  # These undo their work in `finally` blocks when they are interrupted.
+        command = import_module(module)
+        run_main(lambda: command.run(arguments), in_thread=False)
+    else:
+        run_main(lambda: import_module(module).run(arguments))
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -1,8 +1,7 @@
-"""How a command or a stage ends: with one line for a refusal, and at once on Ctrl-C."""
+"""How a command or a stage ends: with one line for a refusal, and at once on Ctrl-C, `kill` or a hang-up."""
 
 import gc
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import NoReturn
 
 from textlogit.common.errors import InputError
 from textlogit.common.files import discard_partials
+from textlogit.common.signals import INTERRUPTED, exit_on_signals, raise_on_signals
 
 
 def run_main(work: Callable[[], object], *, in_thread: bool = True) -> None:
@@ -22,22 +22,30 @@ def run_main(work: Callable[[], object], *, in_thread: bool = True) -> None:
     """
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    exit_on_signals(discard_partials)
     gc.set_threshold(100_000)  # Imports make many objects and little garbage. Collecting takes a tenth of a short run.
     try:
-        _in_thread(work) if in_thread else work()
+        _in_thread(work) if in_thread else _in_main_thread(work)
         sys.stdout.flush()
     except InputError as error:
         _end(f"error: {error}", 1)
     except MemoryError:
         _end("error: not enough memory; use fewer rows or classes, a higher min_df or a smaller grid", 1)
     except BrokenPipeError:
-        _end("", 141)
+        _end("", 141)  # The reader, such as `head`, has had enough. This is the status of death by SIGPIPE.
     except OSError as error:
         _end(f"error: {error}", 1)
     except KeyboardInterrupt:
-        _end("interrupted", 130)
-    gc.freeze()  # Spares the interpreter a last, slow collection.
+        _end("interrupted", INTERRUPTED)
+    gc.freeze()  # Frozen objects are left out of the slow garbage collection at the interpreter's exit.
+
+
+def _in_main_thread(work: Callable[[], object]) -> None:
+    raise_on_signals()
+    try:
+        work()
+    finally:
+        exit_on_signals(discard_partials)
 
 
 def _in_thread(work: Callable[[], object]) -> None:
