@@ -17,6 +17,7 @@ from textlogit.tables.corpora import is_description, load_corpus
 ROOT = Path(__file__).parents[2]
 CORPORA = ROOT / "data" / "corpora"
 SOURCES = os.environ.get("TEXTLOGIT_SOURCES", "")
+JSON_LINES = b"{format: json_lines, url: 'https://corpus.invalid/a.zip', sha256: {a: b}, "
 needs_sources = pytest.mark.skipif(not SOURCES, reason="this corpus is not bundled; set TEXTLOGIT_SOURCES")
 
 
@@ -125,11 +126,15 @@ def test_unbalanced_trees_are_refused(describe, tree):
         (b"format: [", "not valid YAML"),
         (b"\x00\x80\xff", "not valid YAML"),
         (b"format: [csv]", "csv, json_lines, trees"),
-        (b"format: csv", "set 'file'"),
-        (b"{format: csv, fiel: a.csv}", "unknown key 'fiel'"),
+        (b"format: csv", "file is missing; set it to a path"),
+        (b"{format: csv, fiel: a.csv}", "unknown parameter fiel; .* format, file"),
         (b"{format: csv, file: absent.csv}", "absent.csv"),
-        (b"{format: trees, url: a.zip, sha256: {a: b}}", "set 'url'"),
-        (b"{format: trees, url: 'https://corpus.invalid/a.zip', sha256: {}}", "set 'sha256'"),
+        (b"{format: trees, url: a.zip, sha256: {a: b}}", r"url is 'a.zip'; it must be the http\(s\) address"),
+        (b"{format: trees, url: 'https://corpus.invalid/a.zip', sha256: {}}", "sha256 is {}; it must be a mapping"),
+        (b"{format: trees, url: 'https://corpus.invalid/a.zip', sha256: {a: [b]}}", "sha256 is .* must be a mapping"),
+        (JSON_LINES + b"labels: [x], train_rows: true}", "train_rows is True; it must be a whole number from 1 up"),
+        (JSON_LINES + b"labels: [[x]], train_rows: 1}", r"labels\[0\] is \['x'\]; it must be text"),
+        (JSON_LINES + b"labels: [x, y], train_rows: 1}", "one label for each file"),
     ],
 )
 def test_a_bad_description_is_refused_in_one_line(tmp_path, content, expected):
