@@ -9,6 +9,10 @@ data:
   split: null  # A column that says train, validation or test. null takes `split`, if there is one
   group: null  # Rows with one value in this column stay on one side of the split
   encoding: null  # Such as gb18030. null detects it
+  separator: null  # Between a row's cells: one character, or tab. null detects it
+  quote: null  # Around a cell: one character, or none. null detects it
+  sheet: null  # Of a workbook. null finds the one with the table
+  label_separator: null  # Between several labels in one cell. none keeps each cell whole
   first_rows: null  # Use only this many rows. null uses all
 
 split:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from textlogit.common.params import Params
+from textlogit.data.labelled import read_labelled
 from textlogit.model.inputs import as_labels
-from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.strings import Strings
 
@@ -71,7 +71,7 @@ def read_folder(folder: Path) -> list[Table]:
     """Read every table of a folder. One without a split column gets textlogit's default split."""
     tables = []
     for path in sorted(path for path in folder.iterdir() if path.suffix not in ("", ".md")):
-        table = read_labelled(path)
+        table = read_labelled(str(path))
         texts, classes = np.array(table.texts.to_pylist(), object), np.array(table.classes, object)
         split = prepare(Strings.from_arrow(table.texts), table.y, classes, Params(), table.split).split
         parts = [tuple(column[split == part].tolist() for part in range(3)) for column in (texts, classes[table.y])]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import sem, t
+from textlogit.tables.labelled import from_table
 
 from benchmarks.measure import Section
 from benchmarks.page import markdown
@@ -18,7 +19,6 @@ from textlogit.common.params import KINDS, Kind, Params, Preprocess, Split, Trai
 from textlogit.common.threads import thread_map
 from textlogit.features.splits import featurize
 from textlogit.tables.corpora import load_corpus
-from textlogit.tables.labelled import from_table
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.text.split import TEST, TRAIN
 from textlogit.text.strings import Strings

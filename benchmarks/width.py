@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
+from textlogit.tables.labelled import read_labelled
 
 from benchmarks.measure import TEXTLOGIT, Section, Table, duration, process, timed
 from benchmarks.synthetic import make_table
 from textlogit.common.params import Features, Preprocess
 from textlogit.project.create import create_project
 from textlogit.project.presets import default_values, merged, rewritten
-from textlogit.tables.labelled import read_labelled
 from textlogit.tables.write import write_batches
 from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize

@@ -3,8 +3,8 @@
 from stages.source import labelled, write_source
 from textlogit.common.config import read_params
 from textlogit.common.process import run_main
+from textlogit.data.source import read_source, table_reader
 from textlogit.tables.corpora import is_description, load_corpus
-from textlogit.tables.read import read_table
 
 
 def main() -> None:
@@ -12,7 +12,7 @@ def main() -> None:
     if is_description(data.source):
         table = load_corpus(data.source)
     else:
-        table = read_table(data.source, data.encoding, (data.text, data.label, data.split, data.group), labelled=True)
+        table = read_source(table_reader([data.source], data, print))
     labelled(table, data)  # A missing column stops the run here.
     write_source(table)
 

@@ -1,12 +1,14 @@
-"""data/pipeline/table.parquet: the table as it was read, with every column, and every cell as text."""
+"""data/pipeline/table.parquet: the table as it was read, with every column."""
+
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textlogit.common.files import replacing
 from textlogit.common.params import Data
+from textlogit.data.labelled import Labelled, from_table
 from textlogit.tables.corpora import is_description
-from textlogit.tables.labelled import Labelled, from_table
 
 _PATH = "data/pipeline/table.parquet"
 
@@ -25,4 +27,4 @@ def read_source(data: Data) -> Labelled:
 def labelled(table: pa.Table, data: Data) -> Labelled:
     own_group = "sentence" if is_description(data.source) and "sentence" in table.column_names else None
     group = data.group or own_group
-    return from_table(table, data.source, text=data.text, label=data.label, split=data.split, group=group)
+    return from_table(table, data.source, replace(data, group=group))

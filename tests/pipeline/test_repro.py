@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from textlogit.tables.labelled import read_labelled
 
 import textlogit
 from stages import dataset as dataset_file
@@ -16,7 +17,6 @@ from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run
 from textlogit.common.config import read_params
 from textlogit.common.params import Params
 from textlogit.model.fitting import fit
-from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 

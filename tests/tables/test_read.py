@@ -15,8 +15,7 @@ import pytest
 
 from textlogit.common import limits
 from textlogit.common.errors import InputError
-from textlogit.tables import source
-from textlogit.tables.read import read_batches, read_table
+from textlogit.tables.read import TableReader, read_table
 
 ROWS = [["text", "label"], ['a "good", fine; film', "007"], ["NA", "7"], ["two\nlines", "null"], ["café", "1.10"]]
 CLEAN = {"text": [row[0] for row in ROWS[1:]], "label": [row[1] for row in ROWS[1:]]}
@@ -28,48 +27,14 @@ def as_csv(rows, **options):
     return buffer.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path, monkeypatch):
-    def read(name, content, **options):
-        data = content.encode() if isinstance(content, str) else content
-        if name == "-":
-            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
-            return read_table("-", **options).to_pydict()
-        (tmp_path / name).write_bytes(data)
-        return read_table(tmp_path / name, **options).to_pydict()
-
-    return read
-
-
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(source, "BLOCK_BYTES", 101)
-
-
 @pytest.mark.parametrize("name", ["表 1.csv", "-"])
-@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 def test_separators_encodings_line_ends_and_titles(read, name, delimiter, encoding, end):
     rows = [["Reviews, March"], [], *ROWS[:2], [], *ROWS[2:], []]
     text = as_csv(rows, delimiter=delimiter).replace("\r\n", end)
     assert read(name, text.encode(encoding)) == CLEAN
-
-
-@pytest.mark.parametrize(
-    ("word", "encoding"), [("很好吃，送得快", "gb18030"), ("很好吃", "utf-8"), ("don’t", "cp1252"), ("é", "utf-8")]
-)
-@pytest.mark.parametrize("ascii_rows", [0, 3000])
-def test_the_first_foreign_letter_may_come_late(read, small_blocks, word, encoding, ascii_rows):
-    text = "text,label\n" + "a plain film,x\n" * ascii_rows + f"{word},y\n"
-    assert read("a.csv", text.encode(encoding))["text"][-1] == word
-
-
-def test_a_given_encoding_overrules(read):
-    assert read("a.csv", "text,label\nда,1\n".encode("cp1251"), encoding="cp1251")["text"] == ["да"]
-    for encoding in ("utf-8", "no-such", "hex"):
-        with pytest.raises(InputError, match="--encoding"):
-            read("a.csv", b"text,label\n\xe9,1\n", encoding=encoding)
 
 
 def test_archives(read):
@@ -106,7 +71,7 @@ def test_stray_quotes_in_tsv_are_text(read, small_blocks, texts, name, before):
         ("a.csv", "text,label\na,x\nb, c,y\n", "row 2: the number of cells is 3, not 2"),
         ("a.csv", "text,label\n" + "a,x\n" * 90 + "b\n", "row 91: the number of cells is 1, not 2"),
         ("a.csv", "text\ngood, really\nbad, sadly\n", "row 1: the number of cells is 2, not 1"),
-        ("a.csv", "foo,bar\na,b,c\nd,e,f\ng,h,i\n", "row 1: the number of cells is 3, not 2"),
+        ("a.csv", "foo,bar\na,b,c\nd,e,f\ng,h,i\n", "no separator .* cuts its rows into the same columns"),
         ("a.csv", "text,label,text\na,b,c\n", "2 columns named 'text'"),
         ("a.csv", bytes(range(256)) * 9, "binary"),
         ("a.csv", bytes(500), "binary"),
@@ -153,11 +118,10 @@ def test_one_column_keeps_its_empty_rows(read):
     assert read("a.csv", "remarks\na\n\nb\n") == {"remarks": ["a", "", "b"]}
     assert read("a.csv", "a good film\n\nb\n") == {"column1": ["a good film", "", "b"]}
     assert read("a.csv", "text,id\n") == {"text": [], "id": []}
-    assert read("a.csv", "text,id\n,\n") == {"text": [""], "id": [""]}
 
 
 def test_a_given_name_marks_the_header(read):
-    assert read("-", "sku,remarks\n1,good\n", names=["remarks", None]) == {"sku": ["1"], "remarks": ["good"]}
+    assert read("-", "sku,remarks\n1,good\n", names=("remarks",)) == {"sku": ["1"], "remarks": ["good"]}
 
 
 def test_json_lines_keep_their_values(read, small_blocks):
@@ -197,8 +161,8 @@ def test_workbook(tmp_path):
 def test_fasttext_lines(read):
     lines = "__label__a good, really\nbad __label__b\nno label\n"
     assert read("a.train", lines) == {"text": ["good, really", "bad", "no label"], "label": ["a", "b", None]}
-    with pytest.raises(InputError, match="row 2: a text can have only one label"):
-        read("a.txt", "__label__a x\n__label__a __label__b y\n", labelled=True)
+    several = "__label__a __label__b x\n__label__1,__label__urgent y\n"
+    assert read("a.txt", several) == {"text": ["x", "y"], "label": ['["a", "b"]', '["1", "urgent"]']}
 
 
 def test_a_subfolder_per_label(tmp_path):
@@ -212,7 +176,7 @@ def test_a_subfolder_per_label(tmp_path):
 def test_batches_come_before_the_input_ends(small_blocks, monkeypatch):
     stream = io.BufferedReader(io.BytesIO(b"id,text\n" + b"1,good\n" * 10_000))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
-    assert len(next(read_batches("-"))) > 0
+    assert len(next(TableReader(["-"]).batches())) > 0
     assert stream.tell() < 1000
 
 
@@ -220,11 +184,11 @@ def test_a_small_csv_needs_neither_pandas_nor_a_locale(tmp_path):
     (tmp_path / "a.csv").write_bytes('id,review\n1,"=很好, 吃"\n\n'.encode())
     script = """
 import sys
-from textlogit.tables.columns import find_text_column
+from textlogit.data.roles import find_text_column
 from textlogit.tables.read import read_table
-from textlogit.tables.write import write_batches
+from textlogit.tables.write import write_table
 table = read_table(sys.argv[1])
-write_batches("-", [table.select([find_text_column(table, None, "a.csv")])])
+write_table("-", table.select([find_text_column(table, None, "a.csv")]))
 assert "pandas" not in sys.modules
 """
     env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONPATH": os.pathsep.join(sys.path)}

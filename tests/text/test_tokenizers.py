@@ -45,7 +45,12 @@ def plain_tokens(text):
     text = re.sub("[A-Z]", lambda found: found[0].lower(), text)
     words = [re.sub("[‘’]", "'", re.sub("[“”]", '"', word)) for word in plain_cut(text)]
     words = [re.sub("[\u00ad\u2060]", "", word) for word in words]
-    return [token for word in words for token in plain_cut(unicodedata.normalize("NFKC", word).lower())]
+    return [token for word in words for token in plain_cut(caseless(word))]
+
+
+def caseless(word):
+    lowered = unicodedata.normalize("NFKC", word).lower().upper().lower()
+    return unicodedata.normalize("NFKC", lowered.replace("i\u0307", "i"))
 
 
 @pytest.mark.parametrize(
@@ -74,6 +79,12 @@ def test_default_tokenizer(text, expected):
     assert tokens_of([text]) == [expected.split()]
 
 
+@pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
+@pytest.mark.parametrize(("capitals", "small"), [("ÜRÜN İYİ", "ürün iyi"), ("SIKICI", "sıkıcı"), ("STRASSE", "straße")])
+def test_capitals_give_the_same_tokens(tokenizer, capitals, small):
+    assert tokens_of([capitals], tokenizer=tokenizer) == tokens_of([small], tokenizer=tokenizer)
+
+
 @given(TEXTS)
 def test_default_tokenizer_matches_plain_python(texts):
     assert tokens_of(texts) == [plain_tokens(text) for text in texts]
@@ -81,7 +92,9 @@ def test_default_tokenizer_matches_plain_python(texts):
 
 @given(TEXTS)
 def test_whitespace_tokenizer_matches_split(texts):
-    assert tokens_of(texts, tokenizer="whitespace") == [text.casefold().split() for text in texts]
+    assert tokens_of(texts, tokenizer="whitespace") == [
+        re.sub("i\u0307|ı", "i", text.casefold()).split() for text in texts
+    ]
 
 
 @given(TEXTS, st.sampled_from([Preprocess(), Preprocess("whitespace"), Preprocess(remove_tokens=("a",))]))

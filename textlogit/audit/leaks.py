@@ -10,10 +10,10 @@ from textlogit.audit.overlap import containing, nearly_equal, same_number
 from textlogit.audit.results import Group, Leaks, Overlap
 from textlogit.audit.scores import refit_score, score_of
 from textlogit.common.params import Split
+from textlogit.data.labelled import number_groups
 from textlogit.model.evaluation import Evaluation
 from textlogit.model.fitting import Fit
 from textlogit.tables.cells import text_table
-from textlogit.tables.labelled import number_groups
 from textlogit.text.dataset import Dataset
 from textlogit.text.ragged import lengths_of
 from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows

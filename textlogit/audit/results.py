@@ -118,7 +118,7 @@ class Audit:
         return Audit(list(values["findings"]), **parts)
 
     def suspects_table(self) -> "pa.Table":
-        """Return the suspects as a table to correct, for `tables.write.write_batches`."""
+        """Return the suspects as a table."""
         import pyarrow as pa
 
         types = {int: pa.int64(), str: pa.large_string(), float: pa.float64()}

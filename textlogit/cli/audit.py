@@ -14,15 +14,15 @@ from textlogit.common.params import Data
 from textlogit.model.evaluation import evaluate
 from textlogit.model.fitting import fit, small_grid
 from textlogit.tables.names import shown
-from textlogit.tables.write import output_format, write_batches
+from textlogit.tables.write import Output, write_table
 
 _LISTED_SUSPECTS = 10
 
 
 def run(arguments: Namespace) -> None:
     if arguments.suspects:
-        output_format(arguments.suspects)
-        check_output(arguments.suspects, arguments.table)
+        Output.at(arguments.suspects)
+        check_output(arguments.suspects, *arguments.table)
         if arguments.suspects == "-":
             raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
     params, say = small_grid(remove_tokens=arguments.remove_token, seed=arguments.seed), speaker(arguments)
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> None:
     for line in _lines(found):
         say(line)
     if arguments.suspects:
-        write_batches(arguments.suspects, [found.suspects_table()])
+        write_table(arguments.suspects, found.suspects_table())
         say(f"Saved {len(found.suspect_labels):,} suspect labels as {arguments.suspects}.")
     if arguments.json:
         print_json(found.to_json())

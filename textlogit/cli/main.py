@@ -44,11 +44,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")
     predict.add_argument("model", metavar="MODEL")
-    predict.add_argument("table", metavar="TABLE", help="a table, a folder of Parquet files, or - for standard input")
+    predict.add_argument("table", metavar="TABLE", nargs="+", help="files, a folder of them, or - for standard input")
     predict.add_argument(
         "-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: print CSV)"
     )
-    _text_column(predict)
+    predict.add_argument("--format", choices=["csv", "tsv", "jsonl"], help="of an output whose name does not say")
+    predict.add_argument("--output-column", metavar="NAME", help="name the new columns NAME and NAME_confidence")
+    _reading(predict, "the model's own")
     predict.add_argument("--probabilities", action="store_true", help="add a column for each class's probability")
     predict.add_argument(
         "--no-escape",
@@ -85,10 +87,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _labelled_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "table", metavar="TABLE", help="CSV, TSV, Excel, Parquet, JSON Lines, fastText lines or a folder"
+        "table", metavar="TABLE", nargs="+", help="CSV, TSV, Excel, Parquet, JSON or fastText files, or a folder"
     )
-    _text_column(parser)
+    _reading(parser, "`text`")
     parser.add_argument("--label", metavar="COLUMN", help="the labels (default: `label`, or else inferred)")
+    parser.add_argument("--label-separator", metavar="CHAR", help="between a cell's labels; none keeps cells whole")
     parser.add_argument("--split", metavar="COLUMN", help="says train, validation or test (default: `split`, if any)")
     parser.add_argument("--group", metavar="COLUMN", help="rows with one value here stay on one side of the split")
     parser.add_argument(
@@ -102,8 +105,11 @@ def _labelled_table(parser: argparse.ArgumentParser) -> None:
     _json(parser)
 
 
-def _text_column(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--text", metavar="COLUMN", help="the texts (default: `text`, or else inferred)")
+def _reading(parser: argparse.ArgumentParser, usual_text: str) -> None:
+    parser.add_argument("--text", metavar="COLUMN", help=f"the texts (default: {usual_text}, or else inferred)")
+    parser.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the one with the table)")
+    parser.add_argument("--separator", metavar="CHAR", help="between a row's cells, or tab (default: detected)")
+    parser.add_argument("--quote", metavar="CHAR", help="around a cell, or none (default: detected)")
     parser.add_argument("--encoding", metavar="NAME", help="the file's encoding, such as gb18030 (default: detected)")
 
 

@@ -1,23 +1,28 @@
 """`textlogit train`: a small grid in memory."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from textlogit.audit.audit import audit, quick_findings
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
+from textlogit.common.errors import InputError
 from textlogit.common.files import check_output
 from textlogit.model.evaluation import Evaluation, evaluate, summarize
 from textlogit.model.fitting import Fit, fit, small_grid
+from textlogit.model.storage import is_model_file
 from textlogit.tables.names import shown
 
 _LISTED_CLASSES = 12
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments.output, arguments.table)
+    check_output(arguments.output, *arguments.table)
+    _check_replaced(arguments.output, "a model", is_model_file)
     if arguments.report:
-        check_output(arguments.report, arguments.table, arguments.output)
+        check_output(arguments.report, *arguments.table, arguments.output)
+        _check_replaced(arguments.report, "a report", _is_page)
     params = small_grid(
         encoder=arguments.encoder,
         class_weight=arguments.class_weight,
@@ -42,11 +47,22 @@ def run(arguments: Namespace) -> None:
         from textlogit.report.page import write_report
 
         audited = audit(fitted, evaluation, table.rows, table.others)
-        write_report(arguments.report, fitted, evaluation, audited, table.rows, arguments.table)
+        write_report(arguments.report, fitted, evaluation, audited, table.rows, arguments.table[0])
         say(f"Wrote the report to {arguments.report}.")
     if arguments.json:
         summary = summarize(dataset, table.read, fitted.results[fitted.winner], evaluation)
         print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes), "findings": findings})
+
+
+def _check_replaced(path: str, what: str, is_one: Callable[[Path], bool]) -> None:
+    """A slip such as `-o reviews.xlsx` must not destroy a file that is no earlier output."""
+    if (file := Path(path)).is_file() and file.stat().st_size and not is_one(file):
+        raise InputError(f"{path} exists and is not {what}, so it is not replaced; remove it, or name another file")
+
+
+def _is_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(14).lower() == b"<!doctype html"
 
 
 def _choice(fitted: Fit) -> str:

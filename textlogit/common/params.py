@@ -26,6 +26,10 @@ class Data:
     split: str | None = None
     group: str | None = None
     encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = None
+    sheet: str | None = None
+    label_separator: str | None = None
     first_rows: Count | None = None
 
 

@@ -1,5 +1,6 @@
 """Sentence vectors as features. The encoder's libraries are imported only when one is used."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from numpy import ndarray
@@ -7,23 +8,29 @@ from numpy import ndarray
 from textlogit.common import limits
 from textlogit.common.errors import InputError
 from textlogit.common.jobs import run_jobs
+from textlogit.common.params import Preprocess
 from textlogit.encoder.source import EncoderId, identify
 from textlogit.text.dataset import Dataset, Encoded
+from textlogit.text.removal import without_tokens
 from textlogit.text.strings import Strings
 
 
-def sentence_vectors(encoder: EncoderId, texts: Strings) -> ndarray:
+def sentence_vectors(
+    encoder: EncoderId, texts: Strings, removed: Sequence[str] = (), tokenizer: str = "unicode"
+) -> ndarray:
+    """Encode the texts without the tokens in `removed`, as the named tokenizer finds them."""
     from textlogit.encoder.encode import encode
     from textlogit.encoder.runtime import load
 
     if len(texts) > (most := limits.MAX_DENSE_ENTRIES // load(encoder).dimension):
         raise InputError(f"the encoder {encoder.name} takes at most {most:,} rows at once; use fewer, or no encoder")
-    return encode(encoder, texts.to_list(), run_jobs)
+    return encode(encoder, without_tokens(texts.to_list(), removed, tokenizer), run_jobs)
 
 
-def with_vectors(dataset: Dataset, name: str | None) -> Dataset:
+def with_vectors(dataset: Dataset, name: str | None, settings: Preprocess) -> Dataset:
     """Return the dataset with every text encoded by the named encoder, if there is one."""
     if name is None:
         return dataset
     encoder = identify(name)
-    return replace(dataset, encoded=Encoded(encoder, sentence_vectors(encoder, dataset.texts)))
+    vectors = sentence_vectors(encoder, dataset.texts, settings.remove_tokens, settings.tokenizer)
+    return replace(dataset, encoded=Encoded(encoder, vectors))

@@ -10,7 +10,6 @@ from numpy import ndarray
 from textlogit.common.errors import InputError
 from textlogit.features.counter import Patterns, characters_of, count
 from textlogit.features.csr import Csr
-from textlogit.features.embedding import sentence_vectors
 from textlogit.features.featurizer import count_features, patterns_of
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.model.inputs import as_strings
@@ -62,7 +61,7 @@ def explain(model: Model, text: str, label: Any = None) -> Explanation:
     if label is not None and label not in classes:
         raise InputError(f"the model has no label {listed([label])}; choose from {listed(classes)}")
     tokens = tokenize(texts, model.preprocess)
-    vectors = sentence_vectors(model.encoder, texts) if model.encoder else None
+    vectors = model.vectors_of(texts)
     scores = model.scores(tokens, vectors)
     predicted = int(predictions(scores)[0])
     at = predicted if label is None else classes.index(label)

@@ -81,7 +81,8 @@ def train_model(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: P
         )
     plain = Featurizer(kind, featurizer.vocabulary, featurizer.arrays)
     encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None
-    return Model(dataset.classes, params.preprocess, plain, weights, 1.0, _common_words(dataset, rows), encoder)
+    words, hidden = _common_words(dataset, rows), params.preprocess.remove_tokens if encoder else ()
+    return Model(dataset.classes, params.preprocess, plain, weights, 1.0, words, encoder, hidden, dataset.text_column)
 
 
 def score_rows(model: Model, dataset: Dataset, rows: ndarray) -> ndarray:

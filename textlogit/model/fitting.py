@@ -60,7 +60,7 @@ def fit(dataset: Dataset, params: Params, detailed: bool = False) -> Fit:
     """Train the grid on one feature kind, choose and finalize. `detailed` adds curves, training and test scores."""
     [name] = params.features.use
     kind = params.features.kinds[name]
-    dataset = with_vectors(dataset, kind.encoder)
+    dataset = with_vectors(dataset, kind.encoder, params.preprocess)
 
     def search() -> list[Result]:
         splits = featurize(dataset, kind, with_test=detailed)[1]

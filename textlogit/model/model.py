@@ -35,6 +35,8 @@ class Model:
     temperature: float
     words: Strings  # The commonest training words, to list the strongest ones from
     encoder: EncoderId | None = None
+    hidden_from_encoder: tuple[str, ...] = ()  # The removed tokens, except in format 1, whose encoder saw them
+    text_column: str | None = None  # Of the table that it was trained on, if that had a name for it
 
     SPARE_ROWS = LANES  # The kernels read whole vectors, so up to seven numbers past the bias.
 
@@ -77,10 +79,14 @@ class Model:
             raise InputError("the model's weights do not fit its encoder's vectors; train the model again")
         return matrix.scores(self.weights, self.weights.shape[1])
 
+    def vectors_of(self, texts: Strings) -> ndarray | None:
+        if self.encoder is None:
+            return None
+        return sentence_vectors(self.encoder, texts, self.hidden_from_encoder, self.preprocess.tokenizer)
+
     def _map(self, texts: Any, finish: Callable[[ndarray], ndarray]) -> ndarray:
         def work(piece: Strings) -> ndarray:
-            vectors = sentence_vectors(self.encoder, piece) if self.encoder else None
-            return finish(self.scores(tokenize(piece, self.preprocess), vectors))
+            return finish(self.scores(tokenize(piece, self.preprocess), self.vectors_of(piece)))
 
         done = list(thread_map(work, pieces_of(texts), 1 if self.encoder else None))  # The encoder has its own threads.
         return done[0] if len(done) == 1 else np.concatenate(done)

@@ -23,11 +23,11 @@ from textlogit.features.weightings import WEIGHTINGS
 from textlogit.model.model import Model
 from textlogit.model.precision import packed, unpacked
 from textlogit.text.strings import Strings
-from textlogit.text.tokenizers import TOKENIZERS
+from textlogit.text.tokenizers import STORED_TOKENIZERS
 from textlogit.text.vocabulary import Vocabulary
 from textlogit.training.descent import outputs_for
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class _Header:
     features: Kind
     temperature: Positive
     encoder: EncoderId | None
+    hidden_from_encoder: tuple[str, ...]
+    text_column: str | None
 
 
 def save(model: Model, path: str | Path) -> None:
@@ -47,7 +49,19 @@ def save(model: Model, path: str | Path) -> None:
         raise InputError(f"cannot write {path}: a model file holds only strings and numbers as labels; convert them")
     kind, class_type = model.featurizer.kind, model.classes_.dtype.str if model.classes_.dtype.kind != "T" else "|O"
     header = json.dumps(
-        asdict(_Header(FORMAT, classes, class_type, model.preprocess, kind, model.temperature, model.encoder))
+        asdict(
+            _Header(
+                FORMAT,
+                classes,
+                class_type,
+                model.preprocess,
+                kind,
+                model.temperature,
+                model.encoder,
+                model.hidden_from_encoder,
+                model.text_column,
+            )
+        )
     )
     arrays = {
         "keys": model.featurizer.vocabulary.keys,
@@ -83,13 +97,29 @@ def load(path: str | Path) -> Model:
         )
     try:
         _require(np.array_equal(arrays.pop("checksum", ()), _checksum(text, arrays)), "its checksum is wrong")
-        return _assemble(convert("", header, _Header), header["classes"], arrays)
+        return _assemble(convert("", _migrated(header), _Header), header["classes"], arrays)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is damaged ({error}); copy or train it again") from error
 
 
+def _migrated(header: dict[str, Any]) -> dict[str, Any]:
+    """Return the header as the current format has it."""
+    if header["format"] != 1:
+        return header
+    preprocess = dict(header.get("preprocess", {}))
+    if (tokenizer := f"{preprocess.get('tokenizer')}, format 1") in STORED_TOKENIZERS:
+        preprocess["tokenizer"] = tokenizer
+    return header | {"preprocess": preprocess, "hidden_from_encoder": [], "text_column": None}
+
+
+def is_model_file(path: str | Path) -> bool:
+    """Tell whether a file begins as a model does, though it may be cut off or of a newer format."""
+    with Path(path).open("rb") as file:
+        return file.read(64)[8:].startswith(b'{"__metadata__":{"textlogit":')
+
+
 def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) -> Model:
-    check_choice("tokenizer", header.preprocess.tokenizer, TOKENIZERS)
+    check_choice("tokenizer", header.preprocess.tokenizer, STORED_TOKENIZERS)
     check_choice("weighting", header.features.weighting, WEIGHTINGS)
     classes, weighting = len(labels), WEIGHTINGS[header.features.weighting]
     _require(2 <= classes <= limits.MAX_CLASSES and len(set(labels)) == classes, "its classes are not valid")
@@ -110,7 +140,17 @@ def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) ->
     weights = np.pad(arrays.pop("weights"), [(0, Model.SPARE_ROWS), (0, 0)])
     featurizer = Featurizer(header.features, Vocabulary(keys), arrays)
     known = Strings.of(words.tobytes().decode().split("\0") if len(words) else [])
-    return Model(typed, header.preprocess, featurizer, weights, header.temperature, known, header.encoder)
+    return Model(
+        typed,
+        header.preprocess,
+        featurizer,
+        weights,
+        header.temperature,
+        known,
+        header.encoder,
+        header.hidden_from_encoder,
+        header.text_column,
+    )
 
 
 def _require(holds: bool, problem: str) -> None:

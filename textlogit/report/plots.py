@@ -94,7 +94,7 @@ def _learning_rate_figures(runs: comparisons.Runs) -> Iterator[tuple[str, Figure
     budgets = runs.ranked.groupby("samples", dropna=False)
     for samples, rows in budgets:
         budget, title = "", "Accuracy by learning rate"
-        if len(budgets) > 1:
+        if budgets.ngroups > 1:
             budget, title = f"_{samples:.0f}", f"{title}, after {samples:,.0f} rows seen"
         for suffix, shown in layouts.items():
             yield f"learning_rates{suffix}{budget}", comparisons.learning_rates(runs, rows, shown, title)

@@ -3,12 +3,14 @@
 from array import array
 from collections.abc import Iterable
 from itertools import accumulate
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy import ndarray
 
 TEXT = pa.large_string()
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def strings(values: Iterable[str | None]) -> pa.LargeStringArray:
@@ -28,7 +30,7 @@ def from_numpy(values: ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
 
 
-def to_numpy(column: pa.Array | pa.ChunkedArray) -> ndarray:
+def to_numpy(column: Column) -> ndarray:
     """Return a copy of numbers or booleans that have no nulls."""
     if column.type == pa.bool_():
         return to_numpy(column.cast(pa.uint8())).view(bool)

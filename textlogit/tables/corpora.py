@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyarrow import csv
 
 from textlogit.common.errors import InputError
 from textlogit.tables.cells import from_rows
@@ -18,6 +17,8 @@ from textlogit.tables.description import (
     TreesDescription,
     read_description,
 )
+from textlogit.tables.read import read_table
+from textlogit.tables.source import ReadOptions
 
 # A tree's opening bracket with its label, a closing bracket, or a word. Words may hold no-break spaces: "2 1/2".
 _TREE_TOKEN = re.compile(r"\(([^\s()]+)|(\))|([^\s()]+)", re.ASCII)
@@ -33,8 +34,8 @@ def load_corpus(path: str | Path) -> pa.Table:
     read = _READERS[description["format"]]
     try:
         return read(description, Path(path).parent)
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(f"the corpus of {path}: {error}") from error
     except (OSError, LookupError, TypeError, ValueError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
@@ -43,12 +44,7 @@ def load_corpus(path: str | Path) -> pa.Table:
 
 
 def _read_csv(description: CsvDescription, folder: Path) -> pa.Table:
-    columns = {"text": pa.large_string(), "label": pa.large_string()}
-    return csv.read_csv(
-        folder / description["file"],
-        parse_options=csv.ParseOptions(newlines_in_values=True),
-        convert_options=csv.ConvertOptions(column_types=columns, include_columns=list(columns)),
-    )
+    return read_table(folder / description["file"], ReadOptions(to_train=True)).select(["text", "label"])
 
 
 def _read_json_lines(description: JsonLinesDescription, folder: Path) -> pa.Table:

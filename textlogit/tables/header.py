@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from textlogit.common.errors import InputError
 from textlogit.tables.cells import NUMBER
-from textlogit.tables.names import fold, is_usual, listed, role_of
+from textlogit.tables.names import column_names, fold, is_made_up, is_usual, listed, role_of, shown
+from textlogit.tables.source import Source
 
 SAMPLE_ROWS = 500
 TITLE_ROWS = 20
+_NAME_ENDINGS = ("?", ":", ")")  # As the questions of a form have
 
 Row = Sequence[str]
 
@@ -20,6 +23,9 @@ class Header:
     start: int  # The index of the first data row.
     usual: int  # How many of the cells are usual or given column names.
     notes: list[str]  # What to tell the user.
+    doubt: str | None = (
+        None  # A cell that may as well be the first text, where nothing else shows that this is a header
+    )
 
 
 def filled(row: Row) -> int:
@@ -46,12 +52,13 @@ def find_header(rows: Sequence[Row], given: Sequence[str]) -> Header:
             return header_at(i)
     if width == 1 and not usual[first]:  # Only a name tells a single column's header from its title.
         first = next((i for i in used[1:3] if usual[i] and not filled(rows[i - 1])), first)
-    is_data = _is_data(rows[first], [rows[i] for i in used if i > first], given)
+    below = [rows[i] for i in used if i > first and len(rows[i]) == len(rows[first])]
+    is_data = _is_data(rows[first], below, given)
     for i in reversed(usual):
         if usual[i] and (i < first or (i == first and not is_data)):
             return header_at(i)
-    if not is_data:
-        return header_at(first)
+    if not is_data and not any(map(is_made_up, given)):
+        return replace(header_at(first), doubt=_doubtful_name(rows[first], below))
     width = len(rows[first])
     start = 0 if width == 1 else next(i for i in used if len(rows[i]) == width)
     return Header([""] * width, start, 0, [*title(start), "Found no header: the columns are column1, column2, ..."])
@@ -90,15 +97,52 @@ def _is_data(row: Row, below: Sequence[Row], given: Sequence[str]) -> bool:
         words = row[0].split()
         is_name = (row[0].isascii() and row[0].isidentifier()) or (len(words) <= 2 and role_of(row[0]))
         return not (is_name or is_usual(row[0], given))
-    below = [other for other in below if len(other) == len(row)]
-    columns = [(cell, [other[i] for other in below if other[i].strip()]) for i, cell in enumerate(row)]
+    columns = _with_columns(row, below)
     if any(is_usual(cell, given) and (cell not in column or row in below) for cell, column in columns):
         return False
     for cell, column in columns:
         if column and all(re.fullmatch(NUMBER, value) for value in [cell, *column]):
             return True
-        if cell in column:
+        if cell in column or _has_their_shape(cell, column):
             return True
-    if any(column and 2 * len(set(column)) <= min(len(column), 40) for _, column in columns):
-        return False  # A few labels repeat below, and the first row has none of them.
-    return any(len(cell.split()) > 3 and not cell.endswith(("?", ":", ")")) for cell in row)
+    if any(_are_labels(column) for _, column in columns):
+        return False  # The first row has none of them.
+    return any(len(cell.split()) > 3 and not cell.endswith(_NAME_ENDINGS) for cell in row)
+
+
+def _with_columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Pair each cell of a row with the filled cells under it."""
+    return [(cell, [other[i] for other in below if other[i].strip()]) for i, cell in enumerate(row)]
+
+
+def _has_their_shape(cell: str, column: list[str]) -> bool:
+    """Tell whether a cell differs from most of those under it only in its digits, as identifiers and dates do."""
+    shape = re.sub(r"\d+", "0", cell)
+    return "0" in shape and 2 * sum(re.sub(r"\d+", "0", value) == shape for value in column) > len(column)
+
+
+def _are_labels(column: list[str]) -> bool:
+    return bool(column) and 2 * len(set(column)) <= min(len(column), 40)
+
+
+def _doubtful_name(row: Row, below: Sequence[Row]) -> str | None:
+    """Return a cell of several words above a column of prose, unless some other cell is plainly a name."""
+    columns = _with_columns(row, below)
+    for cell, column in columns:
+        is_over_numbers = bool(column) and all(re.fullmatch(NUMBER, value) for value in column)
+        if is_over_numbers or _are_labels(column) or cell.endswith(_NAME_ENDINGS) or role_of(cell.removesuffix("s")):
+            return None
+    return next((cell for cell, column in columns if " " in cell.strip() and any(" " in v for v in column)), None)
+
+
+def header_names(header: Header, source: Source) -> list[str]:
+    """Return the columns' names, and tell the user how they were found."""
+    if header.doubt and not source.options.to_train:  # In training, the labels under it tell.
+        cell, place = shown(header.doubt), header.cells.index(header.doubt) + 1
+        raise InputError(
+            f"{source}: is {cell} the name of a column, or the first text? If it is a name, give --text {cell}; "
+            f"if the table has no header, give --text column{place}"
+        )
+    for note in header.notes:
+        source.tell(note)
+    return column_names(header.cells, source)

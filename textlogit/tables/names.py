@@ -23,13 +23,18 @@ def fold(name: str) -> str:
     return name.strip().casefold()
 
 
-def role_of(name: str) -> str | None:
-    """Return "text", "label" or "other" by a name's last word, so that `review_id` is no review."""
+def last_word(name: str) -> str:
+    """Return `id` for `review_id` or `reviewId`. In Chinese, a word is taken to be two characters."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[一-鿿]+", name)
     last = words[-1].lower() if words else ""
+    return last if last.isascii() else last[-2:]
+
+
+def role_of(name: str) -> str | None:
+    """Return "text", "label" or "other" by a name's last word, so that `review_id` is no review."""
     if fold(name).startswith("label_"):  # label_text spells out a label.
         return "label"
-    return _ROLES.get(last if last.isascii() else last[-2:])
+    return _ROLES.get(last_word(name))
 
 
 def is_usual(cell: str, given: Sequence[str]) -> bool:
@@ -46,6 +51,11 @@ def column_names(cells: Sequence[str], source: object) -> list[str]:
         if count > 1:
             raise InputError(f"{source} has {count} columns named {shown(name)}; rename or remove all but one")
     return names
+
+
+def is_made_up(name: str) -> bool:
+    """Tell whether a name is one that `column_names` gives to a column with none."""
+    return bool(re.fullmatch(r"column\d+", name))
 
 
 def shown(value: str) -> str:

@@ -1,150 +1,130 @@
-"""Reading a table in any supported format, with every cell as text. docs/tables.md has the rules."""
+"""Reading one table from files and folders, in any supported format. docs/tables.md has the rules."""
 
-import re
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
 from textlogit.common.errors import InputError
-from textlogit.common.limits import MAX_ROW_BYTES
-from textlogit.tables import delimited, lines
-from textlogit.tables.cells import from_rows, text_table
-from textlogit.tables.names import column_names, listed
-from textlogit.tables.source import BLOCK_BYTES, Source, first_line, is_clutter
-
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_WORKBOOK_PARTS = ("[Content_Types].xml", "content.xml")
-
-
-def read_table(
-    path: str | Path, encoding: str | None = None, names: Iterable[str | None] = (), *, labelled: bool = False
-) -> pa.Table:
-    """Return a whole table. See `read_batches`.
-
-    A `labelled` table is never plain lines, and its blank lines stay as rows of nulls so that rows keep their numbers.
-    """
-    source = Source(Path(path), encoding, tuple(filter(None, names)), labelled)
-    batches, size = [], 0
-    for batch in _guarded(source, whole=True):
-        size += batch.get_total_buffer_size()
-        source.check_size(size)
-        batches.append(batch)
-    return pa.concat_tables(batches)
+from textlogit.tables.arrow import TEXT, strings
+from textlogit.tables.batch import Batch, common_schema
+from textlogit.tables.cells import text_column
+from textlogit.tables.folders import TableFile, table_files
+from textlogit.tables.formats import explained, read_file
+from textlogit.tables.names import fold, listed, shown
+from textlogit.tables.records import JsonBatch
+from textlogit.tables.source import ReadOptions, Source, check_size, describe
 
 
-def read_batches(path: str | Path, encoding: str | None = None, names: Iterable[str | None] = ()) -> Iterator[pa.Table]:
-    """Yield a table in one or more batches of a few megabytes, which have the same `large_string` columns.
-
-    The path "-" is standard input. `names` are column names that the user gave; they help to find the header.
-    """
-    return _guarded(Source(Path(path), encoding, tuple(filter(None, names))), whole=False)
+def _ignore(note: str) -> None:
+    pass
 
 
-def _guarded(source: Source, whole: bool) -> Iterator[pa.Table]:
-    try:
-        if whole and source.is_file:
-            source.check_ahead()
-        yield from _batches(source)
-    except FileNotFoundError as error:
-        raise InputError(f"{error.filename or source} does not exist; check the path") from None
-    except PermissionError as error:
-        raise InputError(f"cannot read {error.filename or source}: permission denied; make it readable") from None
-    except (OSError, EOFError, NotImplementedError, zlib.error, zipfile.BadZipFile, pa.ArrowInvalid) as error:
-        reason = " ".join(str(error).split())[:100]
-        raise InputError(f"{source} is cut off or damaged ({reason}); save or download it again") from None
+@dataclass(frozen=True)
+class TableReader:
+    """The paths are files, folders or "-" for standard input. `tell` gets the lines that say how they were read."""
 
+    paths: Sequence[str | Path]
+    options: ReadOptions = ReadOptions()  # noqa: RUF009 (It is frozen.)
+    tell: Callable[[str], None] = _ignore
 
-def _batches(source: Source) -> Iterator[pa.Table]:
-    if str(source.path) != "-" and source.path.is_dir():
-        yield from _read_folder(source)
-    elif source.magic == b"PAR1":
-        yield from _read_parquet(source)
-    elif source.magic == _OLD_EXCEL or any(member.filename in _WORKBOOK_PARTS for member in source.members):
-        from textlogit.tables.workbook import read_workbook
+    def __str__(self) -> str:
+        first, others = describe(self.paths[0]), len(self.paths) - 1
+        return f"{first} and {others:,} more" if others else first
 
-        yield read_workbook(source)
-    elif source.suffix in (".parquet", ".xlsx"):
-        raise InputError(f"{source} is empty, cut off or not {source.suffix} inside; unpack it or save it again")
-    else:
-        yield from _read_text(source)
+    @cached_property
+    def files(self) -> list[TableFile]:
+        with explained(self):
+            files = [file for path in self.paths for file in table_files(Path(path), self.tell)]
+        if len({file.path.resolve() for file in files}) < len(files):
+            raise InputError(f"{self}: a file is given twice, so its rows would count twice; name each once")
+        return files
 
+    @property
+    def is_several_files(self) -> bool:
+        return len(self.paths) > 1 or Path(self.paths[0]).is_dir()
 
-def _read_text(source: Source) -> Iterator[pa.Table]:
-    rest = source.blocks()
-    first = next(rest, b"")
-    line = first_line(first)
-    is_delimited = source.suffix in (".csv", ".tsv", ".tab")
-    is_json = source.suffix in (".jsonl", ".ndjson", ".json")
-    if not first or (not line and (is_delimited or is_json or source.labelled)):
-        raise InputError(f"{source} is empty; give a table with at least one row")
-    if b"\0" in line:
-        raise InputError(f"{source} is binary, not a table; save it as CSV, Excel, Parquet or JSON Lines")
-    if is_json or (line.startswith(b"{") and lines.parse_object(line)):
-        return lines.read_json_lines(source, first, rest)
-    if not is_delimited and re.search(lines.FASTTEXT_LABEL.encode(), line):
-        return lines.read_fasttext(source, chain([first], rest))
-    layout = delimited.find_layout(source, first)
-    if layout and (is_delimited or source.labelled or delimited.is_evident(layout, source, first)):
-        return delimited.read_delimited(source, layout, first, rest)
-    return lines.read_plain(chain([first], rest))
+    def batches(self) -> Iterator[Batch]:
+        """Yield the table in one or more batches of a few megabytes."""
+        return (batch for _, batch in self._file_batches())
 
+    def whole(self) -> tuple[pa.Table, list[int]]:
+        """Return the table, and how many of its rows come from each of `files`."""
+        sources = [source for file in self.files if (source := self._source(file)).is_file]
+        for source in sources:
+            with explained(source):
+                source.check_ahead()
+        packed = sum(source.path.stat().st_size for source in sources) if len(sources) == len(self.files) else None
+        batches, rows, size = [], dict.fromkeys(self.files, 0), 0
+        for file, batch in self._file_batches():
+            size += batch.table.get_total_buffer_size()
+            check_size(str(self), size, packed or size)
+            batches.append(Batch(batch.table))
+            rows[file] += len(batch)
+        schemas = [batch.table.schema for batch in batches]
+        schema = common_schema(schemas)
+        # Where types differ, text loses nothing: 1 and 1.0 are still one label, and 007 keeps its zeros.
+        for at, item in enumerate(schema):
+            if any(item.name in other.names and other.field(item.name).type != item.type for other in schemas):
+                schema = schema.set(at, item.with_type(TEXT))
+        tables = (pa.Table.from_arrays(batch.typed_as(schema), schema=schema) for batch in batches)
+        return pa.concat_tables(tables), list(rows.values())
 
-def _read_parquet(source: Source) -> Iterator[pa.Table]:
-    import pyarrow.parquet as pq
+    def schema(self, first: Batch, typed: bool) -> pa.Schema:
+        """Return the columns of all batches, and if `typed` their types, by reading ahead where they may differ.
 
-    with source.path.open("rb") as stream, pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file:
-        names = column_names(file.schema_arrow.names, source)
-        size = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
-        rows = max(1, min(2**16, file.metadata.num_rows * BLOCK_BYTES // max(size, 1)))
-        if not file.metadata.num_rows:
-            yield from_rows(names, [])
-        for batch in file.iter_batches(rows):
-            yield text_table(pa.Table.from_batches([batch])).rename_columns(names)
+        A JSON key may first appear on any line. A pipe cannot be read twice, so there the first batch has to serve.
+        """
 
+        def schema_of(batch: Batch) -> pa.Schema:
+            return batch.typed().schema if typed else pa.schema(dict.fromkeys(batch.table.column_names, TEXT))
 
-def _entries(folder: Path) -> list[Path]:
-    return sorted((path for path in folder.iterdir() if not is_clutter(path)), key=lambda path: path.name)
+        is_uniform = len(self.files) == 1 and not isinstance(first, JsonBatch)
+        if is_uniform or not all(self._source(file).is_file for file in self.files):
+            return schema_of(first)
+        ahead = replace(self, tell=_ignore)._file_batches(first_only=True)
+        return common_schema([schema_of(batch) for _, batch in ahead])
 
+    def _source(self, file: TableFile) -> Source:
+        return Source(file.path, self.options, self.tell)
 
-def _read_folder(source: Source) -> Iterator[pa.Table]:
-    entries = _entries(source.path)
-    if parts := [path for path in entries if path.suffix.lower() == ".parquet"]:
+    def _file_batches(self, first_only: bool = False) -> Iterator[tuple[TableFile, Batch]]:
+        """With `first_only`, stop after a file's first batch, if the others are sure to have the same columns."""
         names: list[str] = []
-        for part in parts:
-            for table in _guarded(replace(source, path=part), whole=False):
-                names = names or table.column_names
-                if set(names) != set(table.column_names):
-                    raise InputError(f"{part} must have the columns of {parts[0].name}: {listed(names)}")
-                yield table.select(names)
-    elif files := [file for folder in entries if folder.is_dir() for file in _entries(folder)]:
-        yield from _read_documents(source, files)
-    else:
-        raise InputError(f"{source} holds neither Parquet files nor a subfolder of texts per label; name a table")
+        for file in self.files:
+            batches = (_with_partition(batch, file) for batch in read_file(self._source(file)))
+            first = next(batches)
+            names = names or first.table.column_names
+            has_free_keys = isinstance(first, JsonBatch)
+            spelling = {} if has_free_keys else self._spelling(file, first.table.column_names, names)
+            for batch in [first] if first_only and not has_free_keys else chain([first], batches):
+                yield file, batch.renamed(spelling) if spelling else batch
+
+    def _spelling(self, file: TableFile, own: list[str], names: list[str]) -> dict[str, str]:
+        """Return the first file's spelling for those of a file's column names that differ from it in letter case."""
+        if set(own) == set(names):
+            return {}
+        by_fold = {fold(name): name for name in names}
+        if sorted(map(fold, own)) != sorted(by_fold) or len(own) != len(names):
+            odd = next(name for name in [*own, *names] if (name in own) != (name in names))
+            raise InputError(
+                f"{file.path} must have the columns of {self.files[0].path} ({listed(names)}), but only one of them "
+                f"has {shown(odd)}; name only the files of one table"
+            )
+        return {name: by_fold[fold(name)] for name in own}
 
 
-def _read_documents(source: Source, files: list[Path]) -> Iterator[pa.Table]:
-    rows, size = [], 0
-    for file in files:
-        if not file.is_file():
-            raise InputError(f"{file} is not a file; name the folder whose subfolders hold one file per text")
-        document = replace(source, path=file)
-        text = bytearray()
-        for block in document.blocks():
-            text += block
-            if len(text) > MAX_ROW_BYTES or b"\0" in block:
-                raise InputError(f"{file} is binary or over {MAX_ROW_BYTES >> 20} MB; move it out of the folder")
-        rows.append([text.decode().rstrip("\r\n"), _spelt(file.parent.name), _spelt(f"{file.parent.name}/{file.name}")])
-        size += len(text)
-        if size > BLOCK_BYTES or file is files[-1]:
-            yield from_rows(["text", "label", "file"], rows)
-            rows, size = [], 0
+def _with_partition(batch: Batch, file: TableFile) -> Batch:
+    for name, value in file.partition.items():
+        if name not in batch.table.column_names:
+            batch = batch.with_column(name, pa.repeat(strings([value])[0], len(batch)))
+    return batch
 
 
-def _spelt(name: str) -> str:
-    """Return a file's name as UTF-8 spells it, whatever the locale."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+def read_table(path: str | Path, options: ReadOptions | None = None) -> pa.Table:
+    """Return the table at one path, with every cell as text."""
+    table = TableReader([path], options or ReadOptions()).whole()[0]
+    return pa.Table.from_arrays(list(map(text_column, table.columns)), table.column_names)

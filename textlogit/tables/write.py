@@ -1,11 +1,11 @@
 """Writing a table, batch by batch, in the format that the file's name gives."""
 
 import gzip
-import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,73 +16,119 @@ import pyarrow.compute as pc
 
 from textlogit.common.errors import InputError
 from textlogit.common.files import replacing
-from textlogit.tables.arrow import EMPTY, TEXT, strings
-from textlogit.tables.cells import NUMBER, from_rows
+from textlogit.tables.arrow import EMPTY, Column, strings
+from textlogit.tables.batch import Batch, joined_records, json_members
+from textlogit.tables.cells import NUMBER, from_rows, python_values, text_column, without_nulls
 
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_576, 16_384, 32_767
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz", ".parquet", ".xlsx")
+TEXT_FORMATS = ("csv", "tsv", "jsonl")
+_NAME = re.compile(r"(?:\.(?P<format>csv|tsv|jsonl|parquet|xlsx))?(?:\.(?P<packing>gz|zst))?$")
 _QUOTE, _APOSTROPHE, _NEWLINE = strings(['"', "'", "\n"])
 
-
-def output_format(path: str | Path) -> str:
-    """Return the entry of SUFFIXES that a path ends with. Standard output, "-", is CSV."""
-    for suffix in SUFFIXES:
-        if str(path) == "-" or str(path).lower().endswith(suffix):
-            return suffix
-    raise InputError(f"cannot tell the format of {path}; end its name with one of {', '.join(SUFFIXES)}")
+# Given the first batch and whether types matter, it returns the columns of all batches.
+SchemaOf = Callable[[Batch, bool], pa.Schema]
 
 
-def write_batches(path: str | Path, batches: Iterable[pa.Table], *, escape_formulas: bool = True) -> None:
-    """Write one or more batches with the same columns. The file is replaced only when all are written."""
-    suffix = output_format(path)
-    if str(path) == "-":
+@dataclass(frozen=True)
+class Output:
+    path: str | Path  # "-" is standard output.
+    format: str
+    packing: str | None
+    escape_formulas: bool
+
+    @staticmethod
+    def at(path: str | Path, given_format: str | None = None, escape_formulas: bool = True) -> "Output":
+        """Take the format from the name, unless it is given. Standard output is CSV."""
+        named, packing = _NAME.search(str(path).lower()).groups()  # type: ignore[union-attr]  # All is optional.
+        if named and given_format and named != given_format:
+            raise InputError(f"the name {path} says {named}, and --format says {given_format}; make them agree")
+        chosen = given_format or named or ("csv" if str(path) == "-" else None)
+        if chosen is None or (packing and chosen not in TEXT_FORMATS):
+            raise InputError(
+                f"cannot tell the format of {path}; end its name with .csv, .tsv or .jsonl (which .gz or .zst may "
+                "follow), .parquet or .xlsx"
+            )
+        return Output(path, chosen, packing, escape_formulas)
+
+
+def write_table(path: str | Path, table: pa.Table) -> None:
+    write_batches(Output.at(path), [Batch(table)], lambda batch, typed: table.schema)
+
+
+def write_batches(output: Output, batches: Iterable[Batch], schema_of: SchemaOf) -> None:
+    """Write each batch's own columns and then its added ones. The file is replaced only when all are written."""
+    if str(output.path) == "-":
         sys.stdout.flush()
-        _write_delimited(sys.stdout.buffer, iter(batches), ",", escape_formulas)
+        _write(sys.stdout.buffer, output, iter(batches), schema_of)
         sys.stdout.buffer.flush()
         return
-    if Path(path).is_dir():
-        raise InputError(f"cannot write {path}: it is a folder; name a file")
-    writers: dict[str, Callable[[Any, Iterator[pa.Table]], None]] = {
-        ".csv": partial(_write_delimited, separator=",", escape_formulas=escape_formulas),
-        ".tsv": partial(_write_delimited, separator="\t", escape_formulas=escape_formulas),
-        ".jsonl": _write_json_lines,
-        ".parquet": _write_parquet,
-        ".xlsx": partial(_write_workbook, path=path),
-    }
-    with replacing(path) as temporary, temporary.open("wb") as file, ExitStack() as stack:
-        # With no name or time in the header, the same table gives the same bytes.
-        stream = stack.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0)) if suffix.endswith(".gz") else file
-        writers[suffix.removesuffix(".gz")](stream, iter(batches))
+    if Path(output.path).is_dir():
+        raise InputError(f"cannot write {output.path}: it is a folder; name a file")
+    with replacing(output.path) as temporary, temporary.open("wb") as file, _packed(file, output.packing) as stream:
+        _write(stream, output, iter(batches), schema_of)
 
 
-def _write_delimited(file: Any, batches: Iterator[pa.Table], separator: str, escape_formulas: bool) -> None:
+def _packed(file: Any, packing: str | None) -> AbstractContextManager[Any]:
+    if packing == "gz":  # With no name or time in the header, the same table gives the same bytes.
+        return gzip.GzipFile("", "wb", 3, file, mtime=0)
+    return pa.CompressedOutputStream(file, "zstd") if packing else nullcontext(file)
+
+
+def _write(file: Any, output: Output, batches: Iterator[Batch], schema_of: SchemaOf) -> None:
+    if output.format == "jsonl":
+        _write_json_lines(file, batches)
+        return
     first = next(batches)
+    schema = schema_of(first, output.format == "parquet")
+    batches = _within(schema, chain([first], batches))
+    names = [*schema.names, *first.added]
+    if output.format == "parquet":
+        _write_parquet(file, batches, schema, first)
+    elif output.format == "xlsx":
+        from textlogit.tables.excel import write_workbook
+
+        write_workbook(file, batches, schema.names, list(first.added), output.path)
+    else:
+        rows = ([*map(batch.column, schema.names), *batch.added.values()] for batch in batches)
+        _write_delimited(file, names, rows, "\t" if output.format == "tsv" else ",", output.escape_formulas)
+
+
+def _within(schema: pa.Schema, batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        if late := set(batch.table.column_names) - set(schema.names):
+            raise InputError(f"the key {min(late)!r} is not in the first rows; read from a file, or write JSON Lines")
+        yield batch
+
+
+def _write_delimited(
+    file: Any, names: list[str], batches: Iterator[list[Column]], separator: str, escape_formulas: bool
+) -> None:
+    first, header = next(batches), from_rows(names, [names]).columns
     # Semicolons and tabs are quoted in CSV too: a spreadsheet set to split at them would start a new cell there.
     special = r'["\t\r\n]' if separator == "\t" else r'[",;\t\r\n]'
     # A quoted header tells the reader that a cell with tabs and line breaks is not two rows with stray quotes.
-    has_tabs = separator == "\t" and any(_any(pc.match_substring(c, "\t")) for c in first.columns if _is_text(c))
-    header = from_rows(first.column_names, [first.column_names])
-    for table in chain([header, first], batches):
-        pattern = "" if table is header and has_tabs else special
-        cells = [_delimited_cells(column, pattern, escape_formulas) for column in table.columns]
-        cells[-1] = pc.binary_join_element_wise(cells[-1], _NEWLINE, EMPTY)
-        for lines in pc.binary_join_element_wise(*cells, strings([separator])[0]).chunks:
-            _, offsets, data = lines.buffers()
-            start, end = np.frombuffer(offsets, np.int64)[[lines.offset, lines.offset + len(lines)]]
+    has_tabs = separator == "\t" and any(_any(pc.match_substring(text_column(column), "\t")) for column in first)
+    for columns in chain([header, first], batches):
+        pattern = "" if columns is header and has_tabs else special
+        cells = [_delimited_cells(column, pattern, escape_formulas) for column in columns]
+        _write_lines(file, pc.binary_join_element_wise(*cells, strings([separator])[0]))
+
+
+def _write_lines(file: Any, lines: Column) -> None:
+    ended = pc.binary_join_element_wise(lines, _NEWLINE, EMPTY)
+    for chunk in getattr(ended, "chunks", [ended]):
+        if len(chunk):
+            _, offsets, data = chunk.buffers()
+            start, end = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]]
             file.write(data[start:end])
 
 
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return column.type in (TEXT, pa.string())
-
-
-def _any(mask: pa.ChunkedArray) -> bool:
+def _any(mask: Column) -> bool:
     return bool(pc.any(mask).as_py())
 
 
-def _delimited_cells(column: pa.ChunkedArray, special: str, escape_formulas: bool) -> pa.ChunkedArray:
-    cells = pc.coalesce(column.cast(TEXT), EMPTY)
-    if pa.types.is_floating(column.type):
+def _delimited_cells(column: Column, special: str, escape_formulas: bool) -> Column:
+    cells = without_nulls(text_column(column))
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return cells
     if escape_formulas and _any(risky := pc.match_substring_regex(cells, r"^[=+\-@\t\r]")):
         formula = pc.and_not(risky, pc.match_substring_regex(cells, f"^{NUMBER}%?$"))
@@ -93,73 +139,25 @@ def _delimited_cells(column: pa.ChunkedArray, special: str, escape_formulas: boo
     return cells
 
 
-def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    # By way of its text, a 32-bit 0.9 stays 0.9 and does not become 0.8999999761581421.
-    columns = (c.cast(TEXT).cast(pa.float64()) if c.type == pa.float32() else c for c in table.columns)
-    return zip(*(column.to_pylist() for column in columns), strict=True)
+def _write_json_lines(file: Any, batches: Iterator[Batch]) -> None:
+    for batch in filter(len, batches):
+        lines = batch.records()
+        if batch.added:
+            lines = joined_records(lines, json_members({n: python_values(cells) for n, cells in batch.added.items()}))
+        if _any(pc.match_substring_regex(lines, "[\x85\u2028\u2029]")):
+            for mark in "\x85\u2028\u2029":  # Legal in JSON, but some readers end a line there.
+                lines = pc.replace_substring(lines, mark, f"\\u{ord(mark):04x}")
+        _write_lines(file, lines)
 
 
-def _write_json_lines(file: Any, batches: Iterator[pa.Table]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for table in batches:
-        names = table.column_names
-        text = "".join(encode(dict(zip(names, row, strict=True))) + "\n" for row in _rows(table))
-        for mark in "\x85\u2028\u2029":  # Legal in JSON, but some readers end a line there.
-            text = text.replace(mark, f"\\u{ord(mark):04x}")
-        file.write(text.encode())
-
-
-def _write_parquet(file: Any, batches: Iterator[pa.Table]) -> None:
+def _write_parquet(file: Any, batches: Iterator[Batch], schema: pa.Schema, first: Batch) -> None:
     import pyarrow.parquet as pq
 
-    first = next(batches)
-    with pq.ParquetWriter(file, first.schema.remove_metadata()) as writer:
-        for table in chain([first], batches):
-            writer.write_table(table)
-
-
-def _write_workbook(file: Any, batches: Iterator[pa.Table], path: str | Path) -> None:
-    import datetime
-    import io
-    import tempfile
-
-    import xlsxwriter
-
-    def refusal(problem: str) -> InputError:
-        return InputError(f"cannot write {path}: {problem}; write a .csv or .parquet file instead")
-
-    first = next(batches)
-    if first.num_columns > EXCEL_COLUMNS:
-        raise refusal(f"Excel holds at most {EXCEL_COLUMNS:,} columns")
-    packed = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # The same table gives the same bytes.
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        done = 0
-        try:
-            for table in chain([from_rows(first.column_names, [first.column_names]), first], batches):
-                if done + len(table) > EXCEL_ROWS:
-                    raise refusal(f"Excel holds at most {EXCEL_ROWS - 1:,} rows under a header")
-                for i, row in enumerate(_rows(table), done):
-                    for j, value in enumerate(row):
-                        if isinstance(value, str) and len(value.encode("utf-16-le")) > 2 * EXCEL_CELL:
-                            raise refusal(f"row {i} has a cell of more than Excel's {EXCEL_CELL:,} characters")
-                        _write_cell(sheet, i, j, value)
-                done += len(table)
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise OSError(str(error)) from error
-        finally:
-            sheet.row_data_fh.close()
-    file.write(packed.getbuffer())
-
-
-def _write_cell(sheet: Any, i: int, j: int, value: Any) -> None:
-    if not isinstance(value, str):
-        sheet.write(i, j, value)
-    elif value.startswith("<r>") and value.endswith("</r>"):  # XlsxWriter would copy this into the file as markup.
-        sheet.write_rich_string(i, j, value[0], value[1], value[2:])
-    else:
-        sheet.write_string(i, j, value)
+    written = pa.schema([*schema, *((name, cells.type) for name, cells in first.added.items())], schema.metadata)
+    with pq.ParquetWriter(file, written) as writer:
+        for batch in batches:
+            try:
+                columns = batch.typed_as(schema)
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+                raise InputError(f"a column changes its type midway ({error}); write JSON Lines or CSV") from None
+            writer.write_table(pa.Table.from_arrays([*columns, *batch.added.values()], schema=written))

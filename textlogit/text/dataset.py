@@ -29,6 +29,7 @@ class Dataset:
     split: ndarray  # int8: TRAIN, VALIDATION or TEST
     groups: ndarray | None = None  # int64, from 0
     encoded: Encoded | None = None  # For a feature kind with an encoder
+    text_column: str | None = None  # The table's name for the texts, if it has one
 
     def rows(self, *parts: int) -> ndarray:
         return np.flatnonzero(np.isin(self.split, parts))

@@ -17,12 +17,13 @@ from textlogit.text.strings import Strings
 from textlogit.text.tokens import CODE_POINTS, Tokens
 
 # Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana and Chinese characters.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff"
-    "\uff66-\uff9d\U00020000-\U0003ffff]"
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9d\U00020000-\U0003ffff"
 )
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _INVISIBLE = "\u00ad\u2060"  # A soft hyphen or a word joiner, which typeset text has inside words
-_AS_TYPED = str.maketrans("‘’“”", "''\"\"", _INVISIBLE)
+AS_TYPED = str.maketrans("‘’“”", "''\"\"", _INVISIBLE)
 # The invisible two, and what else acts as a mark without being one, such as skin tones and flags' tags.
 _ATTACHED = re.compile(f"[{_INVISIBLE}\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
@@ -42,8 +43,21 @@ def _unicode_role(character: str) -> int:
     return LETTER if (character.isalnum() or character == "_") and not _UNSPACED.match(character) else SINGLE
 
 
+def _whitespace_role(character: str) -> int:
+    return SPACE if character.isspace() else LETTER
+
+
+def _lower_case_form(word: str) -> str:
+    return unicodedata.normalize("NFKC", word.translate(AS_TYPED)).lower()
+
+
 def _normal_form(word: str) -> str:
-    return unicodedata.normalize("NFKC", word.translate(_AS_TYPED)).lower()
+    """Lower case alone is not enough: the capitals of straße are STRASSE, and those of Turkish ı and i are I and İ."""
+    return unicodedata.normalize("NFKC", _with_plain_i(_lower_case_form(word).upper().lower()))
+
+
+def _with_plain_i(word: str) -> str:
+    return word.replace("i\u0307", "i").replace("ı", "i")
 
 
 class _Scanner:
@@ -85,15 +99,20 @@ def _tweet_tokens(texts: Strings) -> Tokens:
 
 TOKENIZERS: dict[str, Callable[[Strings], Tokens]] = {
     "unicode": _Scanner(_unicode_role, _normal_form),
-    "whitespace": _Scanner(lambda character: SPACE if character.isspace() else LETTER, str.casefold),
+    "whitespace": _Scanner(_whitespace_role, lambda word: _with_plain_i(word.casefold())),
     "tweet": _tweet_tokens,
+}
+# Stored models also know the tokenizers of format 1, which tell some capitals from their small letters.
+STORED_TOKENIZERS = TOKENIZERS | {
+    "unicode, format 1": _Scanner(_unicode_role, _lower_case_form),
+    "whitespace, format 1": _Scanner(_whitespace_role, str.casefold),
 }
 
 
 def tokenize(texts: Strings, settings: Preprocess) -> Tokens:
     if settings.clean_tweets:
         texts = Strings.of(map(_clean_tweet, texts.to_list()))
-    tokenizer = TOKENIZERS[settings.tokenizer]
+    tokenizer = STORED_TOKENIZERS[settings.tokenizer]
     compiled = isinstance(tokenizer, _Scanner)  # On threads, Python code only fights for the interpreter.
     pieces = spans(texts.offsets, 2**19 if compiled and len(texts.data) <= 2**22 else 2**22)
     if len(pieces) == 1:

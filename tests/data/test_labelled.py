@@ -6,8 +6,9 @@ import pytest
 
 from textlogit.common import limits
 from textlogit.common.errors import InputError
-from textlogit.tables.columns import find_text_column
-from textlogit.tables.labelled import from_table, read_labelled
+from textlogit.common.params import Data
+from textlogit.data.labelled import from_table, read_labelled
+from textlogit.data.roles import find_text_column
 from textlogit.tables.read import read_table
 
 PROSE = [f"the {thing} was {how} from start to end" for thing in ("film", "food", "trip") for how in ("good", "bad")]
@@ -20,7 +21,7 @@ IDS, TWO, DATES = list(range(6)), ["a", "b"] * 3, ["2024-03-01", "2024-03-02"] *
 def read(tmp_path):
     def read(content, name="a.csv", **options):
         (tmp_path / name).write_bytes(content.encode())
-        return read_labelled(tmp_path / name, **options)
+        return read_labelled(tmp_path / name, Data(**options))
 
     return read
 
@@ -94,12 +95,12 @@ def test_refusals(monkeypatch, columns, options, message):
     monkeypatch.setattr(limits, "MAX_CLASSES", 4)
     monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 100)
     with pytest.raises(InputError, match=message):
-        from_table(pa.table(columns), "t", **options)
+        from_table(pa.table(columns), "t", Data(**options))
 
 
 def test_splits_and_groups():
     table = pa.table({"text": PROSE, "label": TWO, "who": ["u", "", "v", "u", None, "v"]})
-    data = from_table(table.append_column("Split", [["train", "Test ", "validation"] * 2]), "t", group="who")
+    data = from_table(table.append_column("Split", [["train", "Test ", "validation"] * 2]), "t", Data(group="who"))
     assert (data.split.tolist(), data.groups.tolist()) == ([0, 2, 1] * 2, [0, 2, 1, 0, 3, 1])
     data = from_table(table.append_column("split", [["train", "banana"] * 3]), "t")
     assert data.split is None and data.others.column_names == ["who", "split"]
@@ -111,7 +112,7 @@ def test_splits_and_groups():
 )
 def test_kaggle_files_need_no_column_flag():
     sources = Path(os.environ["TEXTLOGIT_SOURCES"])
-    data = read_labelled(sources / "train.tsv.zip", group="SentenceId")
+    data = read_labelled(sources / "train.tsv.zip", Data(group="SentenceId"))
     assert (data.read, data.classes, data.columns["text"]) == (156_060, list("01234"), "Phrase")
     test = read_table(sources / "test.tsv.zip")
     assert (len(test), find_text_column(test, None, "test.tsv")) == (66_292, "Phrase")

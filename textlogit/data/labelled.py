@@ -1,10 +1,6 @@
 """From a table to the texts, labels, splits and groups that training needs."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +9,13 @@ from numpy.typing import NDArray
 
 from textlogit.common import limits
 from textlogit.common.errors import InputError
-from textlogit.tables.arrow import EMPTY, from_numpy, strings, to_numpy
-from textlogit.tables.cells import NUMBER, notes_of, text_table
-from textlogit.tables.columns import SPLITS, find_text_column, flags, infer_label_column, inference_note, named_column
+from textlogit.common.params import Data
+from textlogit.data.labels import check_unjoined, label_key, labels_in, list_items, merge_spellings
+from textlogit.data.roles import SPLITS, find_text_column, flags, infer_label_column, inference_note, named_column
+from textlogit.data.source import read_source, table_reader
+from textlogit.tables.arrow import from_numpy, strings, to_numpy
+from textlogit.tables.cells import checked_texts, has_content, whole, without_nulls
 from textlogit.tables.names import listed, shown
-from textlogit.tables.read import read_table
-from textlogit.tables.source import describe
 
 
 @dataclass(frozen=True)
@@ -38,36 +35,26 @@ class Labelled:
     notes: list[str]  # Lines to show to the user.
 
 
-def read_labelled(
-    path: str | Path,
-    *,
-    text: str | None = None,
-    label: str | None = None,
-    split: str | None = None,
-    group: str | None = None,
-    encoding: str | None = None,
-) -> Labelled:
+def read_labelled(path: str, data: Data = Data()) -> Labelled:  # noqa: B008
     """Read a table of labelled texts. Columns that are not given are found by name, or inferred."""
-    table = read_table(path, encoding, (text, label, split, group), labelled=True)
-    return from_table(table, path, text=text, label=label, split=split, group=group)
+    notes: list[str] = []
+    labelled = from_table(read_source(table_reader([path], data, notes.append)), str(path), data)
+    labelled.notes[:0] = notes
+    return labelled
 
 
-def from_table(
-    table: pa.Table,
-    source: str | Path,
-    *,
-    text: str | None = None,
-    label: str | None = None,
-    split: str | None = None,
-    group: str | None = None,
-) -> Labelled:
+def from_table(table: pa.Table, source: str, data: Data = Data()) -> Labelled:  # noqa: B008
     """Do what `read_labelled` does to a table in memory, of any column types. Messages call it `source`."""
-    source, notes, table = describe(source), notes_of(table), text_table(table)
+    notes: list[str] = []
     if not len(table):
         raise InputError(f"{source} has no rows under its header; add labelled texts")
-    columns = _find_columns(table, source, {"text": text, "label": label, "split": split, "group": group}, notes)
+    given = {role: getattr(data, role) for role in ("text", "label", "split", "group")}
+    columns = _find_columns(table, source, given, notes)
+    for name in set(filter(None, columns.values())):
+        table = table.set_column(table.column_names.index(name), name, checked_texts(table[name], name, source))
 
-    usable = _has_content(table[columns["text"]]) & _has_content(table[columns["label"]])
+    y, classes = _classes(table, str(columns["label"]), has_content(table[columns["text"]]), data, source, notes)
+    usable = y >= 0
     is_row = np.logical_or.reduce([to_numpy(column.is_valid()) for column in table.columns])
     rows, skipped = np.flatnonzero(usable) + 1, (np.flatnonzero(is_row & ~usable) + 1).tolist()
     if not len(rows):
@@ -83,17 +70,17 @@ def from_table(
     too_long = rows[to_numpy(pc.binary_length(texts)) > limits.MAX_TEXT_BYTES]
     if len(too_long):
         raise InputError(f"{source}, row {too_long[0]}: the text is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
-    y, classes = _classes(table, str(columns["label"]), source, notes)
+    y = y[usable]
     if (alone := np.bincount(y) == 1).any():
         notes.append(
             f"Labels that stand in one row only: {listed([classes[at] for at in y[alone[y]]], 5)}, in row "
             f"{listed(rows[alone[y]].tolist(), 5)}. If that is a total, a second header or a typing error, correct it."
         )
-    parts = _split(table, columns["split"], split is not None, rows, source, notes) if columns["split"] else None
+    parts = _split(table, columns["split"], data.split is not None, rows, source, notes) if columns["split"] else None
     if parts is None:
         columns["split"] = None
     return Labelled(
-        texts=texts.combine_chunks(),
+        texts=whole(texts),
         y=y,
         classes=classes,
         rows=rows,
@@ -126,23 +113,20 @@ def _find_columns(
     return columns
 
 
-def _has_content(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    cells = _filled(column)
-    return to_numpy(pc.and_not(pc.not_equal(cells, EMPTY), pc.utf8_is_space(cells)))
-
-
-def _filled(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.coalesce(column, EMPTY) if column.null_count else column
-
-
 def _encode(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
     """Return each cell's index among the distinct values, and those values."""
-    encoded = _filled(column).dictionary_encode().combine_chunks()
+    encoded = whole(without_nulls(column).dictionary_encode())
     return to_numpy(encoded.indices), encoded.dictionary
 
 
-def _classes(table: pa.Table, name: str, source: str, notes: list[str]) -> tuple[NDArray[np.int32], list[str]]:
-    codes, values = _encode(table[name])
+def _classes(
+    table: pa.Table, name: str, has_text: NDArray[np.bool_], data: Data, source: str, notes: list[str]
+) -> tuple[NDArray[np.int32], list[str]]:
+    """Return each row's class, which is -1 for a row with no text or no label, and the classes."""
+    y = np.full(len(table), -1, np.int32)
+    if not (used := has_text & has_content(table[name])).any():
+        return y, []
+    codes, values = _encode(table[name] if used.all() else table[name].filter(from_numpy(used)))
     where, way_out = f"{source}: the column {shown(name)}", f"name the column of labels with {flags('label')}"
     # Counted in Arrow first, so that a column of ten million identifiers is refused at once.
     count = len(pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(values))))
@@ -151,29 +135,24 @@ def _classes(table: pa.Table, name: str, source: str, notes: list[str]) -> tuple
     if count > limits.MAX_CLASSES:
         raise InputError(f"{where} has {count:,} labels, more than {limits.MAX_CLASSES:,}; merge some, or {way_out}")
 
-    labels = values.to_pylist()
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, rows in zip(labels, np.bincount(codes), strict=True):
-        spellings[_label_key(label)][label] = rows
-    chosen = {key: max(sorted(seen), key=seen.__getitem__).strip() for key, seen in spellings.items()}
-    classes = sorted(chosen.values(), key=_label_order)
-    if len(classes) == 1:
-        raise InputError(f"{where} has only the label {shown(classes[0])}; add rows with another, or {way_out}")
-    merged = [f"{listed(sorted(seen), 4)} as {shown(chosen[key])}" for key, seen in spellings.items() if len(seen) > 1]
-    if merged:
-        more = f"; and {len(merged) - 5} more" if len(merged) > 5 else ""
-        notes.append(f"Merged labels that differ only in case or outer spaces: {'; '.join(merged[:5])}{more}.")
-    index = {label: i for i, label in enumerate(classes)}
-    return np.array([index[chosen[_label_key(label)]] for label in labels], np.int32)[codes], classes
-
-
-def _label_key(label: str) -> str:
-    # An accent may be one character with its letter, or a second one; no reader can see which.
-    return unicodedata.normalize("NFC", label.strip().lower())
-
-
-def _label_order(label: str) -> tuple[float, str]:
-    return float(label.replace(",", ".")) if re.fullmatch(NUMBER, label) else np.inf, label
+    cells = values.to_pylist()
+    if data.label_separator is None:
+        check_unjoined(cells, where)
+    labels = [labels_in(cell, data.label_separator) for cell in cells]
+    for at, own in enumerate(labels):
+        if len(set(map(label_key, own))) > 1:
+            row = np.flatnonzero(used)[np.argmax(codes == at)] + 1
+            keep = "" if list_items(cells[at]) is None else ", or give --label-separator none to keep such cells whole"
+            raise InputError(
+                f"{where} has {len(own)} labels in row {row}, and a text can have only one; keep one{keep}"
+            )
+    uses = ((own[0], rows) for own, rows in zip(labels, np.bincount(codes).tolist(), strict=True) if own)
+    names = merge_spellings(uses, notes.append)
+    if len(names) == 1:
+        raise InputError(f"{where} has only the label {listed(list(names.values()))}; add another, or {way_out}")
+    index = {key: at for at, key in enumerate(names)}
+    y[used] = np.array([index[label_key(own[0])] if own else -1 for own in labels], np.int32)[codes]
+    return y, list(names.values())
 
 
 def _split(
@@ -200,7 +179,7 @@ def _split(
 
 def number_groups(column: pa.ChunkedArray) -> NDArray[np.int64]:
     """Number the groups from 0, without gaps. A row with an empty cell is a group of its own."""
-    known = _has_content(column)
+    known = has_content(column)
     groups = np.empty(len(column), np.int64)
     count = 0
     if known.any():

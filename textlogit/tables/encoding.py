@@ -1,0 +1,96 @@
+"""From the bytes of a text file to UTF-8."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from textlogit.common.errors import InputError
+
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+def as_utf8(chunks: Iterator[bytes], given: str | None, name: str, tell: Callable[[str], None]) -> Iterator[bytes]:
+    """Yield the text in chunks of whole UTF-8 characters. Messages call the file `name`."""
+    encoding, line = given, 1
+    if encoding is None:
+        # ASCII reads the same in all encodings but UTF-16, so the choice waits for a byte that tells them apart.
+        for chunk in chunks:
+            if not chunk.isascii() or (line == 1 and _is_wide(chunk)):
+                chunk += next(chunks, b"")
+                encoding, chunks = _encoding_of(chunk), chain([chunk], chunks)
+                break
+            line += chunk.count(b"\n")
+            yield chunk
+        else:
+            return
+    decoder, is_guess = _decoder(encoding), given is None and encoding != "utf-8"
+    if not codecs.lookup(encoding).name.startswith("utf-8"):
+        tell(f"Read {name} as {encoding} text" + ("; --encoding or data.encoding overrules." if is_guess else "."))
+    first_foreign_line = 0
+    try:
+        for chunk in chain(chunks, [b""]):
+            if is_guess and not chunk.isascii():
+                first_foreign_line = first_foreign_line or line + chunk.count(b"\n", 0, _first_foreign_line(chunk))
+                if b"\0" not in chunk and _is_valid(chunk):  # The lines that led to the guess were damage.
+                    raise _refusal(name, "utf-8", first_foreign_line)
+            decoded = decoder.decode(chunk, final=not chunk).encode()
+            line += decoded.count(b"\n")
+            yield decoded
+    except UnicodeError as error:
+        line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
+        raise _refusal(name, encoding, line) from None
+
+
+def _encoding_of(data: bytes) -> str:
+    if not _is_wide(data) and (_is_valid(data) or _is_damaged_utf8(data)):
+        return "utf-8"
+    import chardet
+
+    start = 0 if _is_wide(data) else _first_foreign_line(data)
+    # Among the encodings of DOS and the old Macintosh too, a lone "café" from Excel is often read as "cafÈ".
+    era = chardet.EncodingEra.MODERN_WEB
+    return (
+        chardet.detect(data[start:], encoding_era=era, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"
+    )
+
+
+def _is_wide(data: bytes) -> bool:
+    """Tell whether the first line has NULs, as in UTF-16. In Latin letters, that would pass for UTF-8 too."""
+    return b"\0" in data[: data.find(b"\n") + 2 if b"\n" in data else None]
+
+
+def _first_foreign_line(data: bytes) -> int:
+    """Return where the first line that is not ASCII begins."""
+    match = _BEYOND_ASCII.search(data)
+    return data.rfind(b"\n", 0, match.start()) + 1 if match else 0
+
+
+def _is_valid(data: bytes) -> bool:
+    """Tell whether the bytes are UTF-8. They may end in the middle of a character."""
+    try:
+        codecs.utf_8_decode(data)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Tell whether many of the lines beyond ASCII are UTF-8, which in another encoding hardly any is."""
+    lines = [line for line in data.splitlines(keepends=True) if not line.isascii()]
+    return data.startswith(codecs.BOM_UTF8) or 4 * sum(map(_is_valid, lines)) > len(lines)
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # Unlike the next line, this also rejects codecs that are not for text.
+        return codecs.getincrementaldecoder(encoding)()
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}; give --encoding a name such as utf-8") from None
+
+
+def _refusal(name: str, encoding: str, line: int) -> InputError:
+    return InputError(
+        f"{name} is not {encoding} text at line {line}: it is damaged, cut off, binary or in another encoding there; "
+        "correct that line and save the file as UTF-8, or give --encoding"
+    )
