@@ -1,47 +1,54 @@
 """Counting n-grams of words and of characters."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy import ndarray
 
 from textlogit.common.limits import MAX_SPELLED_CHARACTERS
 from textlogit.common.threads import stop_if_cancelled
 from textlogit.features.csr import Csr
-from textlogit.kernels.counting import BLOCK_SHIFT, count_ngrams
+from textlogit.kernels.counting import BLOCK_SHIFT, Pattern, count_ngrams
 from textlogit.kernels.scanning import code_points
 from textlogit.text.ragged import lengths_of, read_only, spans
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import CODE_POINTS, Tokens
 from textlogit.text.vocabulary import Vocabulary
 
-Sequences = tuple[ndarray, ndarray, ndarray]  # Each unit's key, the rows' units, and the rows' offsets.
+# Rows of units, which are words or characters: each distinct unit's key, the rows' units, and the rows' offsets.
+Sequences = tuple[ndarray, ndarray, ndarray]
 _CHARACTER_KEYS = np.arange(CODE_POINTS, dtype=np.uint64)
 WORDS, SKIPS, CHARACTERS = range(3)
-_TEXT_EDGE = 1
+_TEXT_EDGE = 1  # The key of the mark at a text's start and end
 
 
 class Patterns:
-    """What to count. Each pattern gives its own sparse row, so that each can have its own length."""
+    """What to count. Each pattern gives its own sparse row, so that a weighting can normalize each on its own."""
 
-    def __init__(self, *patterns: tuple[int, int, int, int, int]) -> None:
+    def __init__(self, *patterns: Pattern) -> None:
+        self.patterns = patterns
         self.array = np.array(patterns, np.int64)
-        self.per_unit = [
-            max(longest - shortest + 1, 0) + max(reach - 1, 0) for shortest, longest, reach, *_ in patterns
+        self.ngrams_per_unit = [  # The most n-grams that can start at one word or character
+            max(pattern.longest - pattern.shortest + 1, 0) + max(pattern.farthest - 1, 0) for pattern in patterns
         ]
 
     def __len__(self) -> int:
-        return len(self.array)
+        return len(self.patterns)
+
+    def __iter__(self) -> Iterator[Pattern]:
+        return iter(self.patterns)
 
     @staticmethod
     def words(shortest: int, longest: int, skip: int = 0, edges: bool = False) -> "Patterns":
         """N-grams, and as a second pattern the pairs with 1 to `skip` words between them."""
         edge = _TEXT_EDGE if edges else 0
-        skipping = [(1, 0, skip + 1, SKIPS, edge)] if skip else []
-        return Patterns((shortest, longest, 0, WORDS, edge), *skipping)
+        adjacent = Pattern(block=WORDS, shortest=shortest, longest=longest, edge=edge)
+        return Patterns(adjacent, Pattern(block=SKIPS, farthest=skip + 1, edge=edge)) if skip else Patterns(adjacent)
 
     @staticmethod
     def characters(shortest: int, longest: int) -> "Patterns":
         """N-grams of a word with a space on both sides."""
-        return Patterns((shortest, longest, 0, CHARACTERS, ord(" ")))
+        return Patterns(Pattern(block=CHARACTERS, shortest=shortest, longest=longest, edge=ord(" ")))
 
 
 def block_of(keys: ndarray) -> ndarray:
@@ -63,14 +70,15 @@ def count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: boo
     """Return the counts of the vocabulary's n-grams, in a sparse row per row and pattern. `grow` adds new n-grams."""
     offsets = rows[2]
     height, total = len(offsets) - 1, int(offsets[-1])
-    longest = (total if height < 2 else int(lengths_of(offsets).max())) + 2
-    per_row, most = longest * max(patterns.per_unit), (total + 2 * height) * sum(patterns.per_unit)
+    longest = (total if height < 2 else int(lengths_of(offsets).max())) + 2  # With the two edge marks
+    per_row = longest * max(patterns.ngrams_per_unit)
+    most = (total + 2 * height) * sum(patterns.ngrams_per_unit)
     places = np.zeros(4 << max(per_row.bit_length(), 7), np.int64)
     scratch = np.empty(2 * longest, np.uint64), np.empty(per_row, np.uint64), places
     matrix = np.zeros(height * len(patterns) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
     for row, stop in spans(offsets, 2**22):
         piece = rows[0], rows[1], offsets[: stop + 1]
-        while True:
+        while True:  # The kernel cannot allocate, so it returns early whenever the vocabulary needs more room.
             row, size = count_ngrams(
                 piece, patterns.array, vocabulary.table, scratch, matrix, row, len(vocabulary), grow
             )

@@ -1,5 +1,7 @@
 """The one n-gram counter. It counts the words of texts and the characters of words alike."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
@@ -7,20 +9,35 @@ from textlogit.kernels.compiler import inner, kernel
 from textlogit.kernels.hashing import find, home, mix
 from textlogit.kernels.simd import prefetch
 
-# A pattern is one row of an integer array: the n-grams of SHORTEST to LONGEST units, plus the pairs that are
-# 2 to REACH units apart. BLOCK, 0 to 3, is the top two bits of its keys. If EDGE is not 0, it surrounds each row.
-SHORTEST, LONGEST, REACH, BLOCK, EDGE = range(5)
 BLOCK_SHIFT = np.uint64(62)
+
+
+class Pattern(NamedTuple):
+    """Which n-grams to count in a row of units, which are words or characters."""
+
+    block: int  # 0 to 3. It becomes the top two bits of the keys, so that a key tells which pattern found it.
+    shortest: int = 1  # Runs of `shortest` to `longest` adjacent units. By default there are none.
+    longest: int = 0
+    farthest: int = 0  # Pairs of units that are 2 to `farthest` places apart
+    edge: int = 0  # If not 0, the key of a mark that stands before and after each row
+
+
+# The kernel takes patterns as the rows of an integer array, so that one compiled form serves any number of them.
+BLOCK, SHORTEST, LONGEST, FARTHEST, EDGE = range(len(Pattern._fields))
 
 
 @inner
 def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> int:
-    """Write the keys of one row's n-grams, shortest first, and return their number. `units` has a spare half."""
+    """Write the keys of one row's n-grams to `found`, and return their number.
+
+    The row is at the start of `units`. The second half of `units` holds, for each place, the key of the n-gram that
+    starts there, which grows by one unit at a time.
+    """
     block, spare = np.uint64(pattern[BLOCK]), len(units) // 2
     count = 0
     for at in range(length):
         units[np.uint64(spare + at)] = mix(block, units[np.uint64(at)])
-    for distance in range(2, pattern[REACH] + 1):
+    for distance in range(2, pattern[FARTHEST] + 1):
         for at in range(length - distance):
             found[np.uint64(count + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + distance)])
         count += max(length - distance, 0)
@@ -29,7 +46,7 @@ def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> 
             for at in range(length - n + 1):
                 units[np.uint64(spare + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + n - 1)])
         if n >= pattern[SHORTEST]:
-            edge = 1 if n == 1 and pattern[EDGE] != 0 else 0  # Alone, an edge says nothing.
+            edge = 1 if n == 1 and pattern[EDGE] != 0 else 0  # Every row has the marks, so alone they are not counted.
             for at in range(edge, length - n + 1 - edge):
                 found[np.uint64(count)] = units[np.uint64(spare + at)]
                 count += 1
@@ -57,20 +74,20 @@ def count_ngrams(
     (unit_keys, ids, offsets), (slots, keys) = rows, table
     (units, found, places), (indptr, indices, counts) = scratch, matrix
     while row < len(offsets) - 1 and not (grow and size + len(found) * len(patterns) > len(keys)):
-        for part in range(len(patterns)):
-            pattern = patterns[part]
+        for which in range(len(patterns)):
+            pattern = patterns[which]
             start, length = offsets[row], offsets[row + 1] - offsets[row]
             edge = 1 if pattern[EDGE] != 0 and length > 0 else 0
             units[0] = units[length + edge] = pattern[EDGE]
             for at in range(length):
                 units[np.uint64(at + edge)] = unit_keys[np.uint32(ids[np.uint64(start + at)])]
             number = _row_keys(units, length + 2 * edge, pattern, found)
-            # Two passes of prefetches turn a chain of cache misses into parallel ones.
+            # A look-up reads a slot and then a key. Fetching all slots, then all keys, lets the cache misses overlap.
             for at in range(number):
                 prefetch(slots, home(slots, found[np.uint64(at)]))
             for at in range(number):
                 prefetch(keys, slots[home(slots, found[np.uint64(at)])] - 1)
-            first = end = indptr[row * len(patterns) + part]
+            first = end = indptr[row * len(patterns) + which]
             for at in range(number):
                 key = found[np.uint64(at)]
                 slot = find(slots, keys, key)
@@ -81,7 +98,8 @@ def count_ngrams(
                     size += 1
                     slots[slot] = size
                 column = slots[slot] - 1
-                # A small second table finds repeats within the row. Places before `first` are stale, so empty.
+                # `places` is a small hash table that finds repeats within the row. It is never cleared: a slot that
+                # points before the row's `first` entry is left from an earlier row, and counts as empty.
                 slot = home(places, key)
                 while places[slot] > first and indices[np.uint64(places[slot] - 1)] != column:
                     slot = home(places, slot + np.uint64(1))
@@ -91,7 +109,7 @@ def count_ngrams(
                     indices[np.uint64(end)], counts[np.uint64(end)] = column, 1
                     end += 1
                     places[slot] = end
-            indptr[row * len(patterns) + part + 1] = end
+            indptr[row * len(patterns) + which + 1] = end
         row += 1
     return row, size
 

@@ -1,6 +1,5 @@
 """Why a model decided as it did: each word's share of a score, and each class's strongest words."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,21 +7,17 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.common.errors import InputError
-from textlogit.features.counter import Patterns, characters_of, count
-from textlogit.features.csr import Csr
 from textlogit.features.embedding import sentence_vectors
-from textlogit.features.featurizer import count_features, patterns_of
-from textlogit.features.weightings import WEIGHTINGS
 from textlogit.model.inputs import as_strings
 from textlogit.model.model import Model
+from textlogit.model.word_shares import word_shares
 from textlogit.tables.names import listed
-from textlogit.text.ragged import lengths_of
 from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
 from textlogit.training.calibration import probabilities
 from textlogit.training.metrics import predictions
 
-_BAR = 20
+_BAR = 20  # Characters in the longest bar
 
 
 @dataclass(frozen=True)
@@ -87,79 +82,6 @@ def towards(model: Model, at: int) -> ndarray:
     return np.array([2.0 * at - 1]) if outputs == 1 else np.eye(1, outputs, at)[0]
 
 
-def word_shares(model: Model, tokens: Tokens, direction: ndarray) -> ndarray:
-    """Return each token's share of one text's outputs @ direction.
-
-    A column's value × weight is divided equally among the places where its n-gram stands, and there among its words.
-    """
-    featurizer, shares = model.featurizer, np.zeros(len(tokens.ids))
-    weighting, (words, characters) = WEIGHTINGS[featurizer.kind.weighting], patterns_of(featurizer.kind)
-    if not len(shares):
-        return shares
-    counts = count_features(featurizer.kind, tokens, featurizer.vocabulary)
-    # Class counts are a linear map of plain counts, so they amount to one more factor in each n-gram's weight.
-    table = featurizer.arrays.get("by_class")
-    matrix = counts.matrix() if table is not None else weighting.apply(counts, featurizer.arrays)
-
-    def terms(values: Csr) -> ndarray:
-        if table is None:
-            return values.data * (model.weights[values.indices] @ direction)
-        return values.data * (table[values.indices] @ (model.weights[: table.shape[1]] @ direction))
-
-    if words:
-        found = list(_places(model, tokens, words))
-        per_place = _divided(matrix.direct.indices, terms(matrix.direct), np.concatenate([c for c, _ in found]))
-        for columns, places in found:
-            is_word = (places >= 0) & (places < len(shares))
-            each = per_place(columns) / is_word.sum(axis=1)
-            np.add.at(shares, places[is_word], np.broadcast_to(each[:, None], places.shape)[is_word])
-    if characters:
-        repeats = np.bincount(tokens.ids)
-        if weighting.characters_by_word:
-            per_word = matrix.parts.row_sums(terms(matrix.parts))
-            per_word[matrix.uses.indices] *= matrix.uses.data / repeats[matrix.uses.indices]
-        else:
-            spelled = count(characters_of(tokens.words), characters, featurizer.vocabulary)
-            times = spelled.data * np.repeat(repeats, lengths_of(spelled.indptr))
-            per_place = _divided(matrix.parts.indices, terms(matrix.parts), spelled.indices, times)
-            per_word = spelled.row_sums(spelled.data * per_place(spelled.indices))
-        shares += per_word[tokens.ids]
-    return shares
-
-
-def _places(model: Model, tokens: Tokens, patterns: Patterns) -> Iterator[tuple[ndarray, ndarray]]:
-    """Yield, for each shape of n-gram, the columns of those that the model knows and their tokens' places.
-
-    The model holds only keys, so each window of the text goes to the counter as a row of its own.
-    The start mark's place is -1, and the end mark's is one past the last token.
-    """
-    for shortest, longest, reach, block, edge in patterns.array.tolist():
-        marks = 1 if edge else 0
-        keys, ids = np.append(tokens.keys, np.uint64(edge)), np.pad(tokens.ids, marks, constant_values=len(tokens.keys))
-        shapes = [(list(range(n)), list(range(n)), Patterns((n, n, 0, block, 0))) for n in range(shortest, longest + 1)]
-        # A skipping pair's column does not depend on its distance, so any one token may stand between the two.
-        shapes += [([0, far], [0, 0, far], Patterns((1, 0, 2, block, 0))) for far in range(2, reach + 1)]
-        for members, window, pattern in shapes:
-            starts = np.arange(len(ids) - window[-1])[:, None]
-            rows = keys, ids[starts + window].ravel(), np.arange(len(starts) + 1) * len(window)
-            counted = count(rows, pattern, model.featurizer.vocabulary)
-            places = starts[lengths_of(counted.indptr) > 0] + members - marks
-            # A short text's two marks are a pair of their own, for which its first and last words stand in.
-            marks_only = ((places < 0) | (places >= len(tokens.ids))).all(axis=1)
-            places[marks_only] = places[marks_only].clip(0, len(tokens.ids) - 1)
-            yield counted.indices, places
-
-
-def _divided(
-    columns: ndarray, terms: ndarray, found: ndarray, times: ndarray | None = None
-) -> Callable[[ndarray], ndarray]:
-    """Return a look-up from columns to their terms, each divided by how many times its column was found."""
-    order = np.argsort(columns)
-    columns = columns[order]
-    each = terms[order] / np.bincount(np.searchsorted(columns, found), times, len(columns))
-    return lambda wanted: each[np.searchsorted(columns, wanted)]
-
-
 def strongest_words(model: Model, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
     """List each common word under the class that it favours, by its score alone times a factor for being common.
 
@@ -169,7 +91,7 @@ def strongest_words(model: Model, n: int = 10) -> dict[Any, list[tuple[str, floa
         raise InputError(f"cannot list {n!r} words for each class; give a whole number from 1 up")
     words, scores = model.words.to_list(), _scores_alone(model)
     favoured = scores.argmax(axis=1)
-    commonness = np.sqrt(np.log2(2 * len(words) / np.arange(1, len(words) + 1)))  # The commonest word is first.
+    commonness = np.sqrt(np.log2(2 * len(words) / np.arange(1, len(words) + 1)))  # Words are listed commonest first.
     strengths = (scores.max(axis=1) - scores.mean(axis=1)) * commonness
     strongest: list[list[tuple[str, float]]] = [[] for _ in model.classes_]
     for at in np.argsort(-strengths, kind="stable"):
@@ -184,7 +106,7 @@ def _scores_alone(model: Model) -> ndarray:
     bias = model.weights[-Model.SPARE_ROWS - 1]
     if not len(model.words):
         return np.zeros((0, len(model.classes_)))
-    if not len(featurizer.vocabulary):  # Only an encoder can tell.
+    if not len(featurizer.vocabulary):  # The model has no n-grams, so a word's score comes from the encoder alone.
         scores = model.decision_function(model.words).reshape(len(model.words), -1) - bias
     else:
         alone = replace(featurizer, kind=replace(kind, ngram_range=kind.ngram_range and (1, 1), skip=0))
