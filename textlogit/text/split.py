@@ -1,15 +1,20 @@
-"""Dividing rows into train, validation and test, so that related rows stay on one side."""
+"""Dividing rows into train, validation and test, so that related rows stay on one side.
+
+A unit is a set of rows that stay together. A stratum is a set of units that is divided in the wanted shares: a class,
+or the whole table where the split is not stratified.
+"""
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.common.errors import InputError
+from textlogit.common.numbers import ceil_div
 from textlogit.common.params import Split
 from textlogit.text.tokens import Tokens
 
 PARTS = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
-_RUNS = 500
+_NEIGHBOURHOODS = 500  # Runs of neighbouring units, where validation is drawn alone
 
 
 def split_rows(
@@ -24,15 +29,17 @@ def split_rows(
     strata = y if settings.stratify else np.zeros_like(y)
     random = np.random.default_rng([seed, 2])
     if given is None:
-        return _teach_all(_draw(units, strata, settings.test, settings.validation, random), units, y)
+        drawn = _draw_parts(units, strata, settings.test, settings.validation, random)
+        return _train_on_every_class(drawn, units, y)
     parts, train = given.copy(), given == TRAIN
     units = np.unique(units[train], return_inverse=True)[1]
-    parts[train] = _teach_all(_draw(units, strata[train], 0, settings.validation, random), units, y[train])
+    drawn = _draw_parts(units, strata[train], 0, settings.validation, random)
+    parts[train] = _train_on_every_class(drawn, units, y[train])
     return parts
 
 
-def _teach_all(parts: ndarray, units: ndarray, y: ndarray) -> ndarray:
-    """Where all of a class's rows lie in held-out units of other classes, move one of those units to train."""
+def _train_on_every_class(parts: ndarray, units: ndarray, y: ndarray) -> ndarray:
+    """Move a unit to train for each class that has no row there, as when its units were drawn with other classes."""
     sizes = np.bincount(y)
     for label in np.flatnonzero((sizes > 0) & (np.bincount(y[parts == TRAIN], minlength=len(sizes)) == 0)):
         if not (parts[y == label] == TRAIN).any():
@@ -53,37 +60,62 @@ def related_rows(tokens: Tokens, groups: ndarray | None) -> ndarray:
     return np.unique(connected_components(links, directed=False)[1][texts], return_inverse=True)[1]
 
 
-def _draw(units: ndarray, strata: ndarray, test: float, validation: float, random: np.random.Generator) -> ndarray:
-    """Lay each class's units in a random line, and cut it at the wanted shares of its rows."""
-    sizes = np.bincount(units)
-    stratum = np.empty(len(sizes), np.int32)
-    shuffled = random.permutation(len(units)) if len(sizes) < len(units) else slice(None)
-    stratum[units[shuffled]] = strata[shuffled]  # A unit of several classes counts as that of a random row.
-    totals = np.bincount(stratum, sizes)
-    too_large = sizes > np.maximum(max(test, validation) * totals, 1)[stratum]  # These go last, which is train.
-    order = random.permutation(len(sizes)) if test > 0 else _shuffled_runs(len(sizes), random)
-    rank = (2 * stratum + too_large).astype(np.min_scalar_type(2 * len(totals)))
-    order = order[np.argsort(rank[order], kind="stable")]
-    stratum, sizes = stratum[order], sizes[order]
-    ends = np.cumsum(sizes) - (np.cumsum(totals) - totals)[stratum]
-    # Rounding each class up or down at random keeps the shares right where classes are tiny.
-    middles = ends - sizes / 2 + random.uniform(-0.5, 0.5, len(totals))[stratum]
-    total = totals[stratum]
-    drawn = np.select([middles < test * total, middles < (test + validation) * total], [TEST, VALIDATION], TRAIN)
-    drawn[ends == total] = TRAIN  # Every class keeps something to learn from.
-    if test > 0 and not (drawn == TEST).any() and sizes.max() > 1 and strata.any():
-        return _draw(units, np.zeros_like(strata), test, validation, random)  # Too few groups to stratify.
-    parts = np.empty(len(order), np.int8)
-    parts[order] = drawn
-    return parts[units]
+def _draw_parts(
+    units: ndarray, strata: ndarray, test: float, validation: float, random: np.random.Generator
+) -> ndarray:
+    """Return each row's part, from each row's unit and stratum.
+
+    Each stratum's units stand in a random line, which is cut into test, validation and train, in that order.
+    """
+    unit_sizes = np.bincount(units)
+    unit_strata = _stratum_of_each_unit(units, strata, len(unit_sizes), random)
+    stratum_sizes = np.bincount(unit_strata, unit_sizes)
+    shuffled = random.permutation(len(unit_sizes)) if test > 0 else _shuffle_neighbourhoods(len(unit_sizes), random)
+    too_large = unit_sizes > np.maximum(max(test, validation) * stratum_sizes, 1)[unit_strata]
+    line = _line_up(shuffled, unit_strata, too_large, len(stratum_sizes))
+    unit_parts = np.empty(len(line), np.int8)
+    unit_parts[line] = _cut(unit_sizes[line], unit_strata[line], stratum_sizes, test, validation, random)
+    if test > 0 and not (unit_parts == TEST).any() and unit_sizes.max() > 1 and strata.any():
+        # No stratum has enough units to spare one for the test, so draw from all units as one stratum.
+        return _draw_parts(units, np.zeros_like(strata), test, validation, random)
+    return unit_parts[units]
 
 
-def _shuffled_runs(count: int, random: np.random.Generator) -> ndarray:
-    """Shuffle, but keep neighbours together.
+def _stratum_of_each_unit(units: ndarray, strata: ndarray, unit_count: int, random: np.random.Generator) -> ndarray:
+    """A unit whose rows are of several strata takes the stratum of a random one of them."""
+    rows = random.permutation(len(units)) if unit_count < len(units) else slice(None)
+    unit_strata = np.empty(unit_count, np.int32)
+    unit_strata[units[rows]] = strata[rows]  # The row that is written last decides.
+    return unit_strata
+
+
+def _line_up(shuffled: ndarray, unit_strata: ndarray, too_large: ndarray, stratum_count: int) -> ndarray:
+    """Sort the shuffled units by stratum. Those too large to hold out go to their stratum's end, which is train."""
+    rank = (2 * unit_strata + too_large).astype(np.min_scalar_type(2 * stratum_count))  # Small integers sort faster.
+    return shuffled[np.argsort(rank[shuffled], kind="stable")]
+
+
+def _cut(
+    sizes: ndarray, strata: ndarray, stratum_sizes: ndarray, test: float, validation: float, random: np.random.Generator
+) -> ndarray:
+    """Return the part of each unit in the line: the part in which its middle row falls."""
+    stratum_starts = np.cumsum(stratum_sizes) - stratum_sizes
+    ends = np.cumsum(sizes) - stratum_starts[strata]  # In rows, from the start of the unit's stratum
+    # Rounding each stratum up or down at random keeps the overall shares right where strata are tiny.
+    middles = ends - sizes / 2 + random.uniform(-0.5, 0.5, len(stratum_sizes))[strata]
+    total = stratum_sizes[strata]
+    parts = np.select([middles < test * total, middles < (test + validation) * total], [TEST, VALIDATION], TRAIN)
+    parts[ends == total] = TRAIN  # Every stratum keeps its last unit to learn from.
+    return parts
+
+
+def _shuffle_neighbourhoods(count: int, random: np.random.Generator) -> ndarray:
+    """Shuffle the numbers below `count`, but keep runs of neighbours together.
 
     With no test rows drawn from the same table, validation stands for texts from elsewhere. Neighbouring rows often
-    come from one document or thread, and would make it look easy.
+    come from one document or thread, so validation would look too easy if it had neighbours of training rows.
     """
-    length = -(-count // _RUNS)
-    order = (random.permutation(-(-count // length))[:, None] * length + np.arange(length)).ravel()
+    length = ceil_div(count, _NEIGHBOURHOODS)
+    starts = random.permutation(ceil_div(count, length)) * length
+    order = (starts[:, None] + np.arange(length)).ravel()
     return order[order < count]
