@@ -6,16 +6,19 @@ from itertools import dropwhile
 
 from numpy import ndarray
 
+from textlogit.common.numbers import evenly_spaced
 from textlogit.text.strings import Strings
 from textlogit.text.tokens import Tokens
 
 SENTENCE_MARKS = ".,!?。，！？、"
-_ROWS, _LONGEST, _AGREEMENT = 50, 200, 0.9
+_ROWS = 50  # To compare
+_LONGEST = 200  # Tokens to look before and after the phrase's start
+_AGREEMENT = 0.9  # The share of those rows that must have the same token at the same distance
 
 
 def fixed_context(texts: Strings, tokens: Tokens, rows: ndarray, phrase: list[str]) -> str | None:
     """Return the longest run of tokens around the phrase that nearly all these rows share, if it adds any."""
-    rows = rows[:: -(-len(rows) // _ROWS)]
+    rows = evenly_spaced(rows, at_most=_ROWS)
     places = [(words, _first_place(words, phrase)) for words in tokens.take(rows).to_lists()]
 
     def shared(offsets: range) -> list[str]:
@@ -27,7 +30,8 @@ def fixed_context(texts: Strings, tokens: Tokens, rows: ndarray, phrase: list[st
             run.append(seen.most_common(1)[0][0])
         return run
 
-    # A full stop before the wording ends the text that it was added to. Removing that would mark the rows anew.
+    # A full stop before the wording belongs to the text that the wording was added to. If it were removed too, the
+    # missing full stop would give these rows away.
     before = dropwhile(lambda word: word in SENTENCE_MARKS, shared(range(-1, -_LONGEST, -1))[::-1])
     run = [*before, *phrase, *shared(range(len(phrase), _LONGEST))]
     if run == phrase:

@@ -1,4 +1,8 @@
-"""Pairing test rows with training rows of nearly the same text. Each test row is tried against a fixed few."""
+"""Pairing test rows with training rows of nearly the same text.
+
+Each test row is compared with a fixed number of rows at most, so the cost is linear. The public functions return, for
+each test row, a matching row among `seen` or else -1.
+"""
 
 import numpy as np
 from numpy import ndarray
@@ -13,15 +17,17 @@ from textlogit.text.tokens import Tokens
 from textlogit.text.vocabulary import Vocabulary
 
 SIMILARITY = 0.7
-_BANDS, _HASHES = 12, 3  # A pair at that similarity shares a band 99 times in 100.
+# A band is a key made of a row's smallest hashes. Two rows at that similarity have an equal band 99 times in 100.
+_BANDS, _HASHES = 12, 3
 _SHINGLES = Patterns.words(1, 2, edges=True)
-_SHORTEST, _ANCHOR, _TRIES = 4, 3, 16
+_SHORTEST = 4  # Tokens in a text that may count as contained in another
+_ANCHOR = 3  # Tokens in a text's anchor: its rarest stretch, by which it is looked up
+_TRIES = 16  # Places of an anchor to check
 _PIECE = 2**18  # Tokens at a time
-
-# Each function returns, for each test row, a row among `seen` or else -1.
 
 
 def same_number(numbers: ndarray, seen: ndarray, test: ndarray) -> ndarray:
+    """Find for each test row the first seen row that has its number."""
     holders = np.full(int(numbers.max()) + 1, -1)
     holders[numbers[seen[::-1]]] = seen[::-1]
     return holders[numbers[test]]
@@ -45,11 +51,13 @@ def nearly_equal(tokens: Tokens, seen: ndarray, test: ndarray) -> ndarray:
 
 
 def _shingles(tokens: Tokens) -> tuple[Csr, ndarray]:
+    """Return each row's words and adjacent pairs, and the key of each."""
     vocabulary = Vocabulary()
     return count(words_of(tokens), _SHINGLES, vocabulary, grow=True), vocabulary.keys
 
 
 def _bands(tokens: Tokens) -> ndarray:
+    """Return bands × rows keys. Each odd factor scrambles the hashes into another random order."""
     shingles, keys = _shingles(tokens)
     hashes, filled = keys.astype(np.uint32)[shingles.indices], np.flatnonzero(lengths_of(shingles.indptr))
     factors = np.random.default_rng(0).integers(2**32, size=(_BANDS, _HASHES), dtype=np.uint32) | 1
@@ -63,6 +71,7 @@ def _bands(tokens: Tokens) -> ndarray:
 
 
 def _numbered(keys: ndarray) -> ndarray:
+    """Give equal keys equal small numbers."""
     numbers, single = np.empty(len(keys), np.int64), Csr.identity(len(keys))
     number_rows((keys, single.indices, single.indptr), Vocabulary(room=len(keys)).table, numbers)
     return numbers
@@ -108,10 +117,11 @@ def _anchors(tokens: Tokens, test: ndarray) -> tuple[ndarray, ndarray]:
     ids, offsets = take_rows(tokens.ids, tokens.offsets, test[asked])
     surprise = np.concatenate([[0], np.cumsum(np.log(total / np.bincount(tokens.ids))[ids])])
     windows = np.append(surprise[_ANCHOR:] - surprise[:-_ANCHOR], np.zeros(_ANCHOR - 1))[: len(ids)]
-    windows[offsets[1:, None] - np.arange(1, _ANCHOR)] = -1
+    windows[offsets[1:, None] - np.arange(1, _ANCHOR)] = -1  # These would run into the next row.
     best = np.flatnonzero(windows == np.maximum.reduceat(windows, offsets[:-1])[row_numbers(offsets)])
     anchors = best[np.searchsorted(best, offsets[:-1])] - offsets[:-1] + tokens.offsets[test[asked]]
-    # Words come in stock phrases, so chance is far likelier than their frequencies say: hence twice the surprise.
+    # A text's surprise is -log of the product of its words' frequencies. Above log(total), independent words would
+    # not form it by chance. But words come in stock phrases, so twice that is required.
     specific = np.diff(surprise[offsets]) >= 2 * np.log(total)
     return asked[specific], anchors[specific]
 
@@ -125,6 +135,7 @@ def _window_keys(tokens: Tokens, starts: ndarray) -> ndarray:
 
 def _places(tokens: Tokens, seen: ndarray, wanted: ndarray) -> tuple[ndarray, ndarray]:
     """Return where each of the sorted keys stands in the seen rows, as a ragged array."""
+    # The sieve marks the top bits of the wanted keys, and spares most windows the binary search.
     bits = len(wanted).bit_length() + 4
     shift, sieve, is_seen = np.uint64(64 - bits), np.zeros(2**bits, bool), np.zeros(len(tokens), bool)
     sieve[wanted >> shift] = is_seen[seen] = True

@@ -58,10 +58,10 @@ def find_shortcuts(dataset: Dataset, params: Params) -> tuple[Shortcut, ...]:
 
 
 def _whole_words(sample: Sample, labels: set[int]) -> list[Named]:
-    """Name each marking run once, whole: `:(` and not `(`, but `zzqx` and not `zzqx.`."""
+    """Name each marking phrase once, whole: `:(` and not `(`, but `zzqx` and not `zzqx.`."""
     by_label: dict[int, list[Named]] = defaultdict(list)
     for candidate in sample.candidates():
-        if candidate.label in labels and (token := sample.spelling(candidate)):
+        if candidate.label in labels and (token := sample.as_written(candidate)):
             by_label[candidate.label].append((token, candidate))
     chosen: list[Named] = []
     taken = np.zeros(len(sample.row_of), bool)
@@ -69,7 +69,7 @@ def _whole_words(sample: Sample, labels: set[int]) -> list[Named]:
         most = len(chosen) + _MOST_PER_CLASS
         named = sorted(named, key=lambda item: -len(item[1].starts))[: 50 * _MOST_PER_CLASS]
         for token, candidate in named:
-            if len(chosen) == most or _is_part((token, candidate), named):
+            if len(chosen) == most or _is_fragment((token, candidate), named):
                 continue
             places = candidate.starts[:, None] + np.arange(candidate.length)
             if taken[places].any(axis=1).mean() < 0.5:
@@ -78,9 +78,11 @@ def _whole_words(sample: Sample, labels: set[int]) -> list[Named]:
     return chosen
 
 
-def _is_part(part: Named, named: list[Named]) -> bool:
-    """Tell whether a run mostly stands inside a longer one. Brackets have other uses, so symbols need less."""
-    token, candidate = part
+def _is_fragment(fragment: Named, named: list[Named]) -> bool:
+    """Tell whether a phrase mostly stands inside a longer one. A symbol, such as a bracket, also has uses of its own,
+    so a smaller share of its places is enough.
+    """
+    token, candidate = fragment
     is_word = any(map(str.isalnum, token))
     least = (0.9 if is_word else 0.6) * len(candidate.starts)
     return any(

@@ -10,10 +10,10 @@ from numpy import ndarray
 from textlogit.audit.sample import Candidate, Sample
 from textlogit.text.ragged import lengths_of
 
-_LEAST_SHARE = 0.25  # Of a word's places, for the start, the end or the middle to be judged
-_STAMPED = 0.9
-_EDGE_RATE = 0.5
-_REPEAT_RATE = 2.5
+_LEAST_SHARE = 0.25  # The start, the end or the middle of texts is judged only if it has this share of the places.
+_STAMPED = 0.9  # The share of its class's rows that a phrase must open, or close, to count on that alone
+_EDGE_RATE = 0.5  # A marker's neighbours stand at the edge at least this often, relative to usual edge words.
+_REPEAT_RATE = 2.5  # Inside a text, a marker's neighbours repeat at most this often, relative to random words.
 
 
 class Edge:
@@ -21,11 +21,12 @@ class Edge:
 
     def __init__(self, uses: ndarray, outermost: ndarray) -> None:
         self.uses, self.at_edge = uses, np.bincount(outermost, minlength=len(uses))
+        # The usual rate is how often a word at the edge of one text is at the edge in its other uses.
         known = outermost[uses[outermost] > 1]
         self.usual = np.mean((self.at_edge[known] - 1) / (uses[known] - 1)) if len(known) else 1.0
 
     def suits(self, words: ndarray) -> bool:
-        """Tell whether these words, which a marker may have pushed off the edge, stand there in other texts."""
+        """Tell whether these words stand at the edge in other texts, as they would if a marker displaced them."""
         distinct, times = np.unique(words, return_counts=True)
         elsewhere = self.uses[distinct] - times
         rates = self.at_edge[distinct] / np.maximum(elsewhere, 1)
@@ -33,6 +34,8 @@ class Edge:
 
 
 class Surroundings:
+    """Judges a candidate by where it stands in the sampled texts, and by the words beside it."""
+
     def __init__(self, sample: Sample) -> None:
         ids, offsets = sample.tokens.ids, sample.tokens.offsets
         uses, filled = np.bincount(ids), lengths_of(offsets) > 0
@@ -40,12 +43,13 @@ class Surroundings:
         self.start, self.end = Edge(uses, ids[offsets[:-1][filled]]), Edge(uses, ids[offsets[1:][filled] - 1])
 
     def is_stamped(self, candidate: Candidate) -> bool:
-        """Tell whether a run opens nearly all of its class's rows, or closes them. No topic word does."""
+        """Tell whether a phrase opens nearly all of its class's rows, or closes them. No topic word does."""
         offsets, rows = self.sample.tokens.offsets, self.sample.row_of[candidate.starts]
         edges = candidate.starts == offsets[rows], candidate.starts + candidate.length == offsets[rows + 1]
         return bool(max(map(np.count_nonzero, edges)) >= _STAMPED * self.sample.sizes[candidate.label])
 
     def looks_added(self, candidate: Candidate) -> bool:
+        """Tell whether the phrase is independent of its neighbours, in each position where it often stands."""
         ids, offsets = self.sample.tokens.ids, self.sample.tokens.offsets
         rows = self.sample.row_of[candidate.starts]
         before, after = candidate.starts - 1, candidate.starts + candidate.length
