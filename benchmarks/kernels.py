@@ -13,13 +13,13 @@ from sklearn.linear_model import SGDClassifier
 from benchmarks import peers
 from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
 from textlogit.common.params import KINDS, Preprocess, Train
-from textlogit.features.csr import padded
 from textlogit.features.featurizer import fit_features
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
+from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.model.inputs import as_labels, as_strings
 from textlogit.text.tokenizers import tokenize
-from textlogit.training.descent import Run, descend, outputs_for, state_width
+from textlogit.training.descent import Run, descend, outputs_for, sizes_of
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
@@ -72,10 +72,11 @@ def _roofline(matrix: Matrix, y: np.ndarray, classes: int) -> Section:
     """Set the loop's traffic beside the plainest code that moves the same bytes."""
     run = Run("adagrad", "squared_error", 1, _EPOCHS * len(y), 0.1)  # With this loss, every row makes an update.
     seconds = timed(lambda: deque(descend(matrix, y, classes, [run], Train(), 0), maxlen=0))[0]
-    spelt = np.diff(matrix.parts.indptr)[matrix.uses.indices].sum()
-    entries = _EPOCHS * (len(matrix.direct.data) + int(spelt) + len(y))
-    width = state_width([run], classes)
-    moved = entries * (8 + 4 * padded(outputs_for(classes)) + 8 * width)
+    spelling_entries = np.diff(matrix.parts.indptr)[matrix.uses.indices].sum()
+    entries = _EPOCHS * (len(matrix.direct.data) + int(spelling_entries) + len(y))
+    sizes = sizes_of(matrix, outputs_for(classes), [run])
+    width = OPTIMIZERS[run.optimizer].start(sizes, matrix.direct.data.dtype).table.shape[1]
+    moved = entries * (8 + 4 * sizes.width + 8 * width)
     state = np.ones((matrix.columns + 1) * width, np.float32)
     bandwidth = 2 * state.nbytes / timed(lambda: np.negative(state, out=state), 20)[0]
     rows = [

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.class_weight import compute_sample_weight
 
 from tests.features.plain import dense, whole
 from tests.training import plain
@@ -12,10 +12,10 @@ from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.training import descent
-from textlogit.training.descent import Run, descend, outputs_for
+from textlogit.training.descent import RowLabels, Run, descend, minimize, outputs_for
 
 ROWS, WIDTH, WORDS, SEED = 41, 50, 9, 5
-METHODS = [("sgd", 1), ("minibatch", 7), ("batch", ROWS), ("adagrad", 1)]
+METHODS = [("sgd", 1), ("minibatch", 7), ("batch", ROWS), ("adagrad", 1), ("adam", 1)]
 
 
 def sparse(random, rows, width):
@@ -48,12 +48,17 @@ def row_order(run, settings):
     return np.array(order)
 
 
-def assert_matches_numpy(matrix, y, runs, settings):
+def pieces_of(matrix, settings):
     direct, uses, parts = dense(matrix.direct, WIDTH), dense(matrix.uses, len(matrix.parts)), dense(matrix.parts, WIDTH)
     pieces = np.zeros((ROWS, 1 + len(parts), matrix.columns + 1))
     pieces[:, 0] = np.column_stack([direct, matrix.dense, np.full(ROWS, settings.bias)])
     pieces[:, 1:, :WIDTH] = uses[:, :, None] * parts
-    class_weights = compute_class_weight(settings.class_weight, classes=np.unique(y), y=y)
+    return pieces
+
+
+def assert_matches_numpy(matrix, y, runs, settings):
+    pieces, targets = pieces_of(matrix, settings), plain.targets_of(y, y.max() + 1)
+    row_weights = compute_sample_weight(settings.class_weight, y)
     checkpoints, trained = train(matrix, y, runs, settings)
     assert checkpoints[-1] == runs[0].updates
     start = np.zeros_like(trained[0])
@@ -61,17 +66,18 @@ def assert_matches_numpy(matrix, y, runs, settings):
         start = train(matrix, y, [replace(runs[0], learning_rate=0)], settings)[1][0]
         assert 0.7 < start[:-1].std() < 1.3
     for run, weights in zip(runs, trained, strict=True):
-        expected = plain.descend(pieces, y, row_order(run, settings), run, start, class_weights, checkpoints)
+        expected = plain.descend(pieces, targets, True, row_weights, row_order(run, settings), run, start, checkpoints)
         assert np.abs(expected).max() > 1e-3
         np.testing.assert_allclose(weights, expected, rtol=1e-3, atol=2e-5)
 
 
 def runs_of(method, loss, pairs=((0.02, 0), (0.2, 0), (0.2, 0.05)), samples=150):
-    return [Run(method[0], loss, method[1], samples, rate, l2) for rate, l2 in pairs]
+    factor = 0.05 if method[0] == "adam" else 1  # Its steps are about as long as the rate, however small the gradient.
+    return [Run(method[0], loss, method[1], samples, factor * rate, l2) for rate, l2 in pairs]
 
 
 def test_every_optimizer_has_an_oracle():
-    assert {name for name, _ in METHODS} == set(OPTIMIZERS)
+    assert {name for name, _ in METHODS} == set(OPTIMIZERS) == set(plain.OPTIMIZERS)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 11])
@@ -94,6 +100,26 @@ def test_factored_rows_and_dense_columns_match_numpy(method, classes):
 @pytest.mark.parametrize("method", METHODS, ids=str)
 def test_each_setting_matches_numpy(method, change):
     assert_matches_numpy(*problem(3), runs_of(method, "cross_entropy"), Train(**change))
+
+
+@pytest.mark.parametrize(("classes", "exclusive"), [(1, False), (2, False), (11, False), (3, True)])
+@pytest.mark.parametrize("loss", plain.LOSSES)
+@pytest.mark.parametrize("method", METHODS, ids=str)
+def test_several_labels_and_row_weights_match_numpy(method, loss, classes, exclusive):
+    (matrix, y), random, runs = problem(classes, factored=True), np.random.default_rng(1), runs_of(method, loss)
+    # From rows with no label to rows with all of them, and some rows that weigh nothing.
+    several = random.random((ROWS, classes)) < np.linspace(0, 1, ROWS)[:, None]
+    targets = plain.targets_of(y, classes) if exclusive else several.astype(float)
+    row_weights = random.uniform(0.2, 2, ROWS) * (np.arange(ROWS) % 9 > 0)
+    offsets = np.concatenate([[0], np.count_nonzero(targets, axis=1).cumsum()])
+    labels = RowLabels(offsets, targets.nonzero()[1].astype(np.int32), row_weights, classes, exclusive)
+    checkpoints, trained = zip(*minimize(matrix, labels, runs, Train(), SEED), strict=True)
+    pieces, order = pieces_of(matrix, Train()), row_order(runs[0], Train())
+    for run, weights in zip(runs, np.split(trained[-1][:, : len(runs) * classes], len(runs), axis=1), strict=True):
+        start = np.zeros_like(weights)
+        expected = plain.descend(pieces, targets, exclusive, row_weights, order, run, start, checkpoints)
+        assert np.abs(expected).max() > 1e-3
+        np.testing.assert_allclose(weights, expected, rtol=1e-3, atol=2e-5)
 
 
 @pytest.mark.parametrize("method", METHODS, ids=str)

@@ -80,7 +80,8 @@ def test_a_results_scores_are_those_of_its_weights(splits):
     accuracies = [accuracy_score(part.y, z.argmax(axis=1)) for part, z in zip(parts, scores, strict=True)]
     assert [result.train_accuracy, result.validation_accuracy, result.test_accuracy] == pytest.approx(accuracies)
     assert result.validation_macro_f1 == pytest.approx(f1_score(parts[1].y, scores[1].argmax(axis=1), average="macro"))
-    assert result.train_loss == pytest.approx(plain.cross_entropy(scores[0], parts[0].y)[0].mean(), rel=1e-5)
+    losses = plain.cross_entropy(scores[0], plain.targets_of(parts[0].y, 3), exclusive=True)[0]
+    assert result.train_loss == pytest.approx(losses.mean(), rel=1e-5)
     last = result.curve[-1]
     assert (last.updates, last.train_loss, last.validation_accuracy) == (updates, result.train_loss, accuracies[1])
 

@@ -1,10 +1,15 @@
 """The losses. To add one, write one more function under `@loss`.
 
-A loss takes one row's raw scores and its class, writes its gradient in those scores, and returns its value.
-With two classes there is one score, which is positive for the second class.
+A loss takes one row's raw scores and a target of the same length, which is 1 where the row has that score's label and
+0 elsewhere. It writes its gradient in those scores, and returns its value. It judges each score on its own, so it
+serves any number of labels a row, and the one score of two classes, which stands for the second class.
+
+A loss may also have a form under `@coupled_form_of`, in which the scores compete. That form is used where each row has
+exactly one label, and there are several scores.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy import ndarray
@@ -12,6 +17,7 @@ from numpy import ndarray
 from textlogit.kernels.compiler import Kernel, inner
 
 LOSSES: dict[str, Kernel] = {}
+COUPLED_FORMS: dict[str, Kernel] = {}
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)  # Plain numbers would widen the sums to float64.
 
 
@@ -20,10 +26,23 @@ def loss(function: Kernel) -> Kernel:
     return LOSSES[function.__name__]
 
 
+def coupled_form_of(independent: Kernel) -> Callable[[Kernel], Kernel]:
+    def register(function: Kernel) -> Kernel:
+        COUPLED_FORMS[independent.__name__] = inner(function)
+        return COUPLED_FORMS[independent.__name__]
+
+    return register
+
+
+def loss_for(name: str, outputs: int, exclusive: bool) -> Kernel:
+    """Return the form of a loss that suits this many scores. `exclusive` means that each row has exactly one label."""
+    return COUPLED_FORMS.get(name, LOSSES[name]) if exclusive and outputs > 1 else LOSSES[name]
+
+
 @inner
-def target(scores: ndarray, label: int, k: int) -> np.float32:
-    """Return 1 if score k belongs to the row's class, and otherwise -1."""
-    return ONE if k == (label - 1 if len(scores) == 1 else label) else -ONE
+def sign_of(target: np.float32) -> np.float32:
+    """Return 1 for a target of 1, and -1 for a target of 0. A score times this sign is its margin."""
+    return TWO * target - ONE
 
 
 @inner
@@ -33,31 +52,39 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @loss
-def cross_entropy(scores: ndarray, label: int, gradient: ndarray) -> float:
-    """-log p(label), where p is the sigmoid of one score or the softmax of several."""
-    if len(scores) == 1:
-        sign = target(scores, label, 0)
-        margin = sign * scores[0]
-        odds = _exp(-abs(margin))
-        gradient[0] = -sign * (odds if margin > 0 else ONE) / (ONE + odds)
-        return math.log(1.0 + odds) - min(float(margin), 0.0)
-    top, total = scores[0], ZERO
+def cross_entropy(scores: ndarray, target: ndarray, gradient: ndarray) -> float:
+    """One against the rest: -log sigmoid(margin)."""
+    value = 0.0
+    for k in range(len(scores)):
+        sign = sign_of(target[k])
+        margin = sign * scores[k]
+        odds = _exp(-abs(margin))  # Of the less likely answer, so that nothing overflows
+        gradient[k] = -sign * (odds if margin > 0 else ONE) / (ONE + odds)
+        value += math.log(1.0 + odds) - min(float(margin), 0.0)
+    return value
+
+
+@coupled_form_of(cross_entropy)
+def softmax_cross_entropy(scores: ndarray, target: ndarray, gradient: ndarray) -> float:
+    """-log softmax(scores) at the row's label."""
+    top, total, own_score = scores[0], ZERO, ZERO
     for k in range(len(scores)):
         top = max(top, scores[k])
     for k in range(len(scores)):
         gradient[k] = _exp(scores[k] - top)
         total += gradient[k]
+        own_score += target[k] * scores[k]
     for k in range(len(scores)):
-        gradient[k] = gradient[k] / total - (ONE if k == label else ZERO)
-    return math.log(total) + top - scores[label]
+        gradient[k] = gradient[k] / total - target[k]
+    return math.log(total) + top - own_score
 
 
 @loss
-def squared_hinge(scores: ndarray, label: int, gradient: ndarray) -> float:
+def squared_hinge(scores: ndarray, target: ndarray, gradient: ndarray) -> float:
     """One against the rest: max(0, 1 - margin)², continued as a straight line where its slope reaches 2."""
     value = 0.0
     for k in range(len(scores)):
-        sign = target(scores, label, k)
+        sign = sign_of(target[k])
         gap = max(ONE - sign * scores[k], ZERO)
         capped = min(gap, ONE)
         gradient[k] = -TWO * sign * capped
@@ -66,10 +93,10 @@ def squared_hinge(scores: ndarray, label: int, gradient: ndarray) -> float:
 
 
 @loss
-def squared_error(scores: ndarray, label: int, gradient: ndarray) -> float:
-    """One against the rest: half the squared distance from 1 for the row's class, and from -1 for the others."""
+def squared_error(scores: ndarray, target: ndarray, gradient: ndarray) -> float:
+    """One against the rest: half the squared distance from 1 for the row's labels, and from -1 for the others."""
     value = 0.0
     for k in range(len(scores)):
-        gradient[k] = scores[k] - target(scores, label, k)
+        gradient[k] = scores[k] - sign_of(target[k])
         value += gradient[k] * gradient[k] / TWO
     return value

@@ -8,10 +8,8 @@ from numpy import ndarray
 
 from textlogit.common.params import Train
 from textlogit.features.splits import Part, Splits
-from textlogit.kernels.descent import loss_kernel
-from textlogit.kernels.losses import LOSSES
 from textlogit.training.calibration import calibrate
-from textlogit.training.descent import Run, descend, outputs_for
+from textlogit.training.descent import Run, descend, mean_loss, outputs_for, row_labels
 from textlogit.training.metrics import accuracy, macro_f1, predictions
 
 _SAMPLE_ROWS = 2_000  # Curves are drawn from this many rows of each part.
@@ -118,4 +116,4 @@ def _accuracy(scores: ndarray, y: ndarray) -> float:
 def _mean_loss(run: Run, scores: ndarray, y: ndarray) -> float:
     if not np.isfinite(scores).all():
         return np.inf
-    return loss_kernel(LOSSES[run.loss])(np.ascontiguousarray(scores), y, np.empty(scores.shape[1], scores.dtype))
+    return mean_loss(run.loss, scores, row_labels(y, classes=max(scores.shape[1], 2)))  # One score is two classes.
