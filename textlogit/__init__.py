@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from textlogit.model.model import Model
     from textlogit.model.storage import load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["InputError", "Model", "TextClassifier", "load"]
 _HOMES = {"Model": "model.model", "TextClassifier": "estimator", "load": "model.storage"}
 
