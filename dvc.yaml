@@ -1,97 +1,75 @@
-# See docs/pipeline.md. Each stage's `deps` are the data that it reads, and then the code that it imports.
+# See docs/pipeline.md in textlogit's source. Each stage's `deps` are the data that it reads, and then its code.
+# Only `check` reads params.yaml. It writes each later stage's share of it to data/pipeline/settings/.
 # No `cmd` holds a parameter, so none reaches a shell: DVC tells a `foreach` stage its kind in $DVC_STAGE.
+vars:
+  - library: textlogit  # The library's folder in a clone, and its pin in a project
+
 stages:
   check:
-    cmd: python -m stages.check
-    deps: [
-      stages/check.py,
-      textlogit/common, textlogit/features, textlogit/kernels, textlogit/text, textlogit/checks.py,
-    ]
+    cmd: python -m stages check
+    deps: [data/corpora, stages/check.py, "${library}"]
     params:
       - params.yaml:
-    outs: [data/pipeline/checked.txt]
+    outs:
+      - data/pipeline/settings
+      # Links to the files that params.yaml names. DVC hashes what they lead to, so a changed file reruns this stage.
+      - data/links/file-named-in-params-1: &link {cache: false, persist: true}
+      - data/links/file-named-in-params-2: *link
+      - data/links/file-named-in-params-3: *link
+      - data/links/file-named-in-params-4: *link
+      - data/links/more: *link
 
   download:
-    cmd: python -m stages.download
+    cmd: python -m stages download
     deps: [
-      data/pipeline/checked.txt, "${data.source}", data/corpora,
-      stages/download.py, stages/source.py,
-      textlogit/common, textlogit/tables,
-     
+      data/pipeline/settings/download.json, data/corpora,
+      stages/download.py, stages/source.py, "${library}",
     ]
-    params: [data.source, data.text, data.label, data.split, data.group, data.encoding]
     outs: [data/pipeline/table.parquet]
 
   preprocess:
-    cmd: python -m stages.preprocess
+    cmd: python -m stages preprocess
     deps: [
-      data/pipeline/table.parquet,
-      stages/preprocess.py, stages/dataset.py, stages/source.py,
-      textlogit/common, textlogit/encoder, textlogit/kernels, textlogit/tables, textlogit/text,
-     
+      data/pipeline/settings/preprocess.json, data/pipeline/table.parquet,
+      stages/preprocess.py, stages/dataset.py, stages/source.py, "${library}",
     ]
-    params: [seed, data, split, preprocess]
     outs: [data/pipeline/dataset.parquet]
 
   featurize:
     foreach: ${features.use}
     do:
-      cmd: python -m stages.featurize
+      cmd: python -m stages featurize
       deps: [
-        data/pipeline/dataset.parquet,
-        stages/featurize.py, stages/arrays.py, stages/dataset.py,
-        textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/tables/arrow.py,
-        textlogit/text,
-       
+        "data/pipeline/settings/featurize-${item}.json", data/pipeline/dataset.parquet,
+        stages/featurize.py, stages/arrays.py, stages/dataset.py, "${library}",
       ]
-      params:  # All but those that only training reads, so that new values for them encode nothing.
-        - features.${item}.weighting
-        - features.${item}.ngram_range
-        - features.${item}.skip
-        - features.${item}.char_range
-        - features.${item}.min_df
-        - features.${item}.top_k
-        - features.${item}.encoder
       outs: ["data/pipeline/features/${item}.safetensors"]
 
   train:
     foreach: ${features.use}
     do:
-      cmd: python -m stages.train
+      cmd: python -m stages train
       deps: [
-        "data/pipeline/features/${item}.safetensors",
-        stages/train.py, stages/arrays.py, stages/runs.py,
-        textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/text, textlogit/training,
-       
-      ]
-      params: [
-        seed, train, "features.${item}.encoder", "features.${item}.encoder_weights", "features.${item}.naive_bayes",
+        "data/pipeline/settings/train-${item}.json", "data/pipeline/features/${item}.safetensors",
+        stages/train.py, stages/arrays.py, stages/runs.py, "${library}",
       ]
       outs: ["data/pipeline/runs/${item}.safetensors"]
 
   finalize:
-    cmd: python -m stages.finalize
+    cmd: python -m stages finalize
     deps: [
-      data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      stages/finalize.py, stages/arrays.py, stages/dataset.py, stages/runs.py,
-      textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
-      textlogit/text, textlogit/training,
-     
+      data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      stages/finalize.py, stages/arrays.py, stages/dataset.py, stages/runs.py, "${library}",
     ]
-    params: [seed, preprocess, features, train, model]
     outs: [models/model.safetensors, data/pipeline/winner.json]
 
   evaluate:
-    cmd: python -m stages.evaluate
+    cmd: python -m stages evaluate
     deps: [
-      data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
-      models/model.safetensors,
-      stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
-      textlogit/common, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model, textlogit/tables,
-      textlogit/text, textlogit/training,
-     
+      data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/winner.json, models/model.safetensors,
+      stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, "${library}",
     ]
-    params: [features.use]
     outs:
       - metrics/classes.json
       # These go into git, where `dvc metrics diff` and `dvc plots diff` find the old values.
@@ -102,38 +80,30 @@ stages:
       - metrics/best_by_rate.csv: {cache: false}
 
   plot:
-    cmd: python -m stages.plot
+    cmd: python -m stages plot
     deps: [
       data/pipeline/winner.json, metrics/classes.json, metrics/summary.json, metrics/grid.csv, metrics/curves.csv,
-      stages/plot.py,
-      textlogit/common, textlogit/report,
+      stages/plot.py, "${library}",
     ]
     outs: [metrics/plots]
 
   audit:
-    cmd: python -m stages.audit
+    cmd: python -m stages audit
     deps: [
-      data/pipeline/table.parquet, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/winner.json, models/model.safetensors,
+      data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/winner.json, models/model.safetensors, data/pipeline/table.parquet,
       stages/audit.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, stages/source.py,
-      textlogit/common, textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model,
-      textlogit/tables, textlogit/text, textlogit/training,
-     
+      "${library}",
     ]
-    params: [seed, data, split, preprocess, features, train, model]
     outs: [metrics/audit.json, metrics/suspects.csv]
 
   report:
-    cmd: python -m stages.report
+    cmd: python -m stages report
     deps: [
-      data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs, data/pipeline/winner.json,
-      models/model.safetensors, metrics/audit.json,
-      stages/report.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py,
-      textlogit/common, textlogit/audit, textlogit/encoder, textlogit/features, textlogit/kernels, textlogit/model,
-      textlogit/report, textlogit/tables, textlogit/text, textlogit/training,
-     
+      data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/winner.json, models/model.safetensors, metrics/audit.json,
+      stages/report.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, "${library}",
     ]
-    params: [seed, data, split, preprocess, features, train, model]
     outs: [metrics/report.html]
 
 metrics: [metrics/summary.json]

@@ -12,7 +12,7 @@ from benchmarks.measure import TEXTLOGIT, Section, Table, duration, process, tim
 from benchmarks.synthetic import make_table
 from textlogit.common.params import Features, Preprocess
 from textlogit.project.create import create_project
-from textlogit.project.presets import default_values, merged, rewritten
+from textlogit.project.params_file import default_values, merged, rewritten
 from textlogit.tables.labelled import read_labelled
 from textlogit.tables.write import write_batches
 from textlogit.text.strings import Strings
@@ -74,7 +74,7 @@ def _pipeline(source: Path, project: Path) -> Times:
     times: Times = defaultdict(float)
     for stage in _STAGES:
         for kind in Features().use if stage in ("featurize", "train") else [""]:
-            times[f"stage `{stage}`"] += run(f"stages.{stage}", kind=kind)
+            times[f"stage `{stage}`"] += run("stages", stage, kind=kind)
     times["DVC's own time"] = whole - sum(times.values())
     train: tuple[str | Path, ...] = (*TEXTLOGIT, "train", source, "-o", project / "model")
     return times | {

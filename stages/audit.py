@@ -5,15 +5,15 @@ from dataclasses import replace
 from stages.fitted import read_fit
 from stages.source import read_source
 from textlogit.audit.audit import audit
-from textlogit.common.config import read_params
 from textlogit.common.files import write_json
 from textlogit.common.process import run_main
 from textlogit.model.evaluation import evaluate
+from textlogit.project.settings import read_settings
 from textlogit.tables.write import write_batches
 
 
 def main() -> None:
-    params = read_params()
+    params = read_settings("all")
     table = read_source(params.data)
     fit = read_fit(replace(params, data=replace(params.data, group=table.columns["group"])))
     found = audit(fit, evaluate(fit.model, fit.dataset), table.rows, table.others)

@@ -1,32 +1,22 @@
-"""Refuse a mistake in params.yaml before any work is done."""
+"""Refuse a mistake in params.yaml before any work is done, and give each later stage its settings."""
 
-from dataclasses import fields
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from textlogit.checks import check_params
-from textlogit.common.config import read_params
-from textlogit.common.errors import InputError
-from textlogit.common.files import write_text
-from textlogit.common.params import Kind
 from textlogit.common.process import run_main
+from textlogit.project.inputs import named_files, require
+from textlogit.project.links import write_links
+from textlogit.project.params_file import read_with_defaults
+from textlogit.project.settings import write_settings
 
 
 def main() -> None:
-    params = read_params()
+    params = read_with_defaults(Path("params.yaml"))
     check_params(params)
-    written = YAML(typ="safe").load(Path("params.yaml"))["features"]
-    for name in params.features.use:  # DVC tracks a kind's keys one by one, so none may be left to its default.
-        if missing := [key.name for key in fields(Kind) if key.name not in written.get(name, {})]:
-            raise InputError(f"features.{name} lacks {', '.join(missing)}; copy them from another kind in params.yaml")
-    if not Path(params.data.source).exists():
-        raise InputError(
-            f"data.source: {params.data.source} does not exist; check the path. "
-            "With --temp or --queue, give an absolute path or `dvc add` the table"
-        )
-    # All stages come after this file. It never changes, so it reruns none of them.
-    write_text("data/pipeline/checked.txt", "params.yaml is valid\n")
+    files = named_files(params)
+    require(files)
+    write_links(Path(), [file.path for file in files])
+    write_settings(params, files)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """Fetch the corpus that `data.source` describes, or read the user's table."""
 
 from stages.source import labelled, write_source
-from textlogit.common.config import read_params
 from textlogit.common.process import run_main
+from textlogit.project.settings import read_settings
 from textlogit.tables.corpora import is_description, load_corpus
 from textlogit.tables.read import read_table
 
 
 def main() -> None:
-    data = read_params().data
+    data = read_settings("download").data
     if is_description(data.source):
         table = load_corpus(data.source)
     else:

@@ -2,15 +2,15 @@
 
 from stages.arrays import stage_kind, write_features
 from stages.dataset import read_dataset
-from textlogit.common.config import read_params
 from textlogit.common.process import run_main
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
+from textlogit.project.settings import read_settings
 
 
 def main() -> None:
     name = stage_kind()
-    kind = read_params().features.kinds[name]
+    kind = read_settings(f"featurize-{name}").features.kinds[name]
     dataset = with_vectors(read_dataset(), kind.encoder)
     write_features(name, featurize(dataset, kind)[1], dataset.encoded)
 

@@ -4,14 +4,14 @@ import numpy as np
 
 from stages.dataset import write_dataset
 from stages.source import read_source
-from textlogit.common.config import read_params
 from textlogit.common.process import run_main
+from textlogit.project.settings import read_settings
 from textlogit.text.dataset import prepare, split_notes
 from textlogit.text.strings import Strings
 
 
 def main() -> None:
-    params = read_params()
+    params = read_settings("preprocess")
     table = read_source(params.data)
     print(f"Read {table.read:,} rows with {len(table.classes):,} labels.", *table.notes, sep="\n")
     classes = np.array(table.classes, object)

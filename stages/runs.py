@@ -17,7 +17,7 @@ def write_results(kind: str, results: Sequence[Result]) -> None:
 
 
 def read_results(kinds: Sequence[str]) -> list[Result]:
-    """Return the runs of these kinds alone: the folder also holds those of earlier settings."""
+    """Return the runs of these kinds, in that order."""
     results = []
     for kind in kinds:
         plain, arrays = load_arrays(_PATH.format(kind), "predictions")

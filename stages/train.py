@@ -2,14 +2,15 @@
 
 from stages.arrays import read_features, stage_kind
 from stages.runs import write_results
-from textlogit.common.config import read_params
 from textlogit.common.process import run_main
+from textlogit.project.settings import read_settings
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
 
 def main() -> None:
-    name, params = stage_kind(), read_params()
+    name = stage_kind()
+    params = read_settings(f"train-{name}")
     results = train_grid(read_features(name), params.features.kinds[name], Study(name, params.train, params.seed))
     print(f"Runs: {len(results):,}. Diverged: {sum(result.diverged for result in results):,}.")
     write_results(name, results)

@@ -1,1 +1,1 @@
-"""Making a project, and running its presets."""
+"""All that knows DVC: what the stages share, making and upgrading a project, and running its presets."""

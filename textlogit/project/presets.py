@@ -1,27 +1,16 @@
 """A preset is a file in presets/ that holds the part of params.yaml in which it departs from the defaults."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
+from ruamel.yaml import YAML, YAMLError
 
 from textlogit.common.config import parse_params
 from textlogit.common.errors import InputError
-from textlogit.common.params import Params
-
-Values = dict[str, Any]
-
-
-def default_values() -> Values:
-    """Return the shipped settings, in the shape of params.yaml."""
-    values = json.loads(json.dumps(asdict(Params())))  # With lists for tuples.
-    values["features"] |= values["features"].pop("kinds")
-    return values
+from textlogit.project.params_file import Values, default_values, merged
 
 
 def read_preset(project: Path, name: str) -> Values:
@@ -29,44 +18,11 @@ def read_preset(project: Path, name: str) -> Values:
     if name not in paths:
         raise InputError(f"there is no preset {name!r} in presets/; choose from {', '.join(paths)}")
     try:
-        preset = YAML(typ="safe").load(paths[name])
+        preset = YAML(typ="safe").load(paths[name]) or {}
         parse_params(merged(default_values(), preset))
     except (YAMLError, InputError) as error:
         raise InputError(f"presets/{name}.yaml: {' '.join(str(error).split())}") from error
     return preset
-
-
-def merged(values: Any, changes: Any) -> Any:
-    if not (isinstance(values, dict) and isinstance(changes, dict)):
-        return changes
-    return values | {key: merged(values.get(key), change) for key, change in changes.items()}
-
-
-def rewritten(params_file: bytes, values: Values) -> str:
-    """Return the text of a params.yaml that holds exactly these values, with what comments the given one has."""
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 1000
-    yaml.representer.add_representer(type(None), lambda to, _: to.represent_scalar("tag:yaml.org,2002:null", "null"))
-    try:
-        document = yaml.load(params_file)
-    except YAMLError:
-        document = None
-    yaml.dump(_assign(document, values), text)
-    return text.getvalue()
-
-
-def _assign(old: Any, new: Any) -> Any:
-    if isinstance(new, dict):
-        section = old if isinstance(old, CommentedMap) and not old.anchor.value else {}  # Anchors are shared.
-        for key in set(section) - set(new):
-            del section[key]
-        for key, value in new.items():
-            section[key] = _assign(section.get(key), value)
-        return section
-    if isinstance(new, list):
-        new = CommentedSeq(new)
-        new.fa.set_flow_style()
-    return new
 
 
 def overrides(preset: Values, further: list[str]) -> list[str]:
