@@ -17,7 +17,7 @@ def main() -> None:
     arguments = build_parser().parse_args()
     run_main(
         lambda: import_module(f"textlogit.cli.{arguments.command}").run(arguments),
-        in_thread=arguments.command not in ("init", "run"),
+        in_thread=arguments.command not in ("init", "run", "upgrade"),
     )
 
 
@@ -64,6 +64,8 @@ def build_parser() -> argparse.ArgumentParser:
     init = command("init", "make a new git and DVC project, ready for `dvc repro`")
     init.add_argument("folder", metavar="DIR")
     init.add_argument("--preset", metavar="NAME", help="start from a preset's parameters: tweets or phrases")
+
+    command("upgrade", "bring the project in this folder to the installed version of textlogit")
 
     run = command("run", "run a preset as a DVC experiment, in a project's folder")
     run.add_argument("preset", metavar="PRESET", help="tweets, phrases, or another file in presets/")

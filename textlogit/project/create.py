@@ -1,17 +1,20 @@
-"""A new project: the pipeline, the library that it runs, and a first commit."""
+"""A new project: the stages, their settings, a pin of the library, and a first commit."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 from textlogit.common.errors import InputError
-from textlogit.common.files import write_text
-from textlogit.project.presets import default_values, merged, read_preset, rewritten
+from textlogit.common.files import replacing
+from textlogit.project.links import write_links
+from textlogit.project.origin import installed_origin
+from textlogit.project.params_file import default_values, merged, rewritten
+from textlogit.project.pin import LIBRARY, PACKED_TEMPLATE, PIN, pin_text
+from textlogit.project.presets import read_preset
+from textlogit.project.tools import git
 
 _HERE = Path(__file__).resolve().parent
-_LIBRARY = _HERE.parent
 # A wheel carries the files that the build hook packed. In a clone they lie around the library.
-_TEMPLATE = _HERE / "template" if (_HERE / "template").is_dir() else _LIBRARY.parent
+_TEMPLATE = PACKED_TEMPLATE if PACKED_TEMPLATE.is_dir() else LIBRARY.parent
 
 
 def create_project(folder: Path, preset: str | None = None) -> list[str]:
@@ -19,12 +22,11 @@ def create_project(folder: Path, preset: str | None = None) -> list[str]:
     values = merged(default_values(), read_preset(_TEMPLATE, preset) if preset else {})
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder; name a new one")
-    if not shutil.which("git"):
-        raise InputError("a project needs git, which is not on the PATH; install it")
-    existed = folder.exists()
+    files, existed = project_files(), folder.exists()
+    files["params.yaml"] = rewritten(files["params.yaml"], values).encode()
     try:
-        _copy_files(folder)
-        write_text(folder / "params.yaml", rewritten((folder / "params.yaml").read_bytes(), values))
+        write_files(folder, files)
+        write_links(folder, [])
         return _first_commit(folder)
     except BaseException:
         for made in list(folder.iterdir()) if existed else [folder]:
@@ -32,31 +34,33 @@ def create_project(folder: Path, preset: str | None = None) -> list[str]:
         raise
 
 
-def _copy_files(folder: Path) -> None:
+def project_files() -> dict[str, bytes]:
+    """Return what a new project holds, by path."""
     patterns = (_HERE / "template.txt").read_text(encoding="utf-8").split()
-    files = {path: path.relative_to(_TEMPLATE) for pattern in patterns for path in _TEMPLATE.glob(pattern)}
-    for path in _LIBRARY.rglob("*"):
-        if path.is_file() and "__pycache__" not in path.parts and _HERE / "template" not in path.parents:
-            files[path] = path.relative_to(_LIBRARY.parent)
-    for path, place in files.items():
-        (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / place)
+    paths = [path for pattern in patterns for path in _TEMPLATE.glob(pattern)]
+    files = {path.relative_to(_TEMPLATE).as_posix(): path.read_bytes() for path in paths}
+    return files | {
+        "dvc.yaml": files["dvc.yaml"].replace(b"- library: textlogit ", f"- library: {PIN} ".encode()),
+        ".gitignore": (_HERE / "new_gitignore.txt").read_bytes(),
+        "README.md": (_HERE / "new_readme.txt").read_bytes(),
+        PIN: pin_text(installed_origin()).encode(),
+    }
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        with replacing(folder / name) as partial:
+            partial.write_bytes(content)
 
 
 def _first_commit(folder: Path) -> list[str]:
-    def git(*arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-        if check and done.returncode:
-            raise InputError(f"git failed in {folder} ({' '.join(done.stderr.split())}); correct that and try again")
-        return done.stdout
-
-    git("init")
+    git("init", folder=folder)
     notes = []
     # DVC commits each experiment, so a name for this one commit would not do.
     for key, stand_in in {"user.name": "textlogit", "user.email": "textlogit@localhost"}.items():
-        if not git("config", key, check=False).strip():
-            git("config", key, stand_in)
+        if not git("config", key, folder=folder, check=False):
+            git("config", key, stand_in, folder=folder)
             notes.append(f"git has no {key}, so this project uses {stand_in}; `git config {key} YOURS` changes it.")
-    git("-c", "core.excludesFile=", "add", "--all")
-    git("commit", "--no-verify", "--message", "Start a textlogit project")
+    git("-c", "core.excludesFile=", "add", "--all", folder=folder)
+    git("commit", "--no-verify", "--message", "Start a textlogit project", folder=folder)
     return notes
