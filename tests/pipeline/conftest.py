@@ -16,4 +16,10 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(shutil.copytree(finished.path, tmp_path / "project"))
+    return Project(shutil.copytree(finished.path, tmp_path / "project", symlinks=True))
+
+
+@pytest.fixture
+def new(tmp_path):
+    """The same small project, before its first run."""
+    return Project.small(tmp_path / "new")

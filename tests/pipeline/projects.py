@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,11 +13,14 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tests.pipeline.imports import ROOT
 from textlogit.project.create import create_project
-from textlogit.project.presets import merged, rewritten
+from textlogit.project.params_file import merged, rewritten
 
-ACTIVE = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-INACTIVE = os.environ | {
+# A project runs the installed library, and that must be this checkout.
+_THIS_LIBRARY = os.environ | {"PYTHONPATH": str(ROOT)}
+ACTIVE = _THIS_LIBRARY | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+INACTIVE = _THIS_LIBRARY | {
     "PATH": os.pathsep.join(part for part in os.get_exec_path() if Path(part) != Path(sys.executable).parent)
 }
 SECRET = "zq7secret"  # Is in every text and label, and in no source file but this one.
@@ -65,7 +69,19 @@ class Project:
         return self.run(sys.executable, "-m", "dvc", *arguments, ok=ok)
 
     def textlogit(self, *arguments, ok=True):
-        return self.run(sys.executable, "-m", "textlogit", *arguments, ok=ok, env=INACTIVE)
+        """With -P, Python leaves the current folder off its path, as it does for the installed command."""
+        return self.run(sys.executable, "-P", "-m", "textlogit", *arguments, ok=ok, env=INACTIVE)
+
+    def make_like_a_clone(self):
+        """Give the project the library's source, and this repository's dvc.yaml and .gitignore, in place of its pin."""
+        shutil.copytree(ROOT / "textlogit", self.path / "textlogit", ignore=shutil.ignore_patterns("__pycache__"))
+        for name in ("dvc.yaml", ".gitignore"):
+            shutil.copy(ROOT / name, self.path)
+        (self.path / "textlogit-pin.txt").unlink()
+        self.commit()
+
+    def is_up_to_date(self, *stages):
+        return json.loads(self.dvc("status", "--json", *stages)) == {}
 
     def commit(self):
         self.run("git", "add", "--all")

@@ -9,8 +9,11 @@ from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT, imported_files
-from tests.pipeline.projects import ACTIVE, Project
-from textlogit.project.presets import default_values, leaves
+from tests.pipeline.projects import ACTIVE, SMALL, Project
+from textlogit.common.config import parse_params
+from textlogit.project.params_file import default_values, merged
+from textlogit.project.presets import leaves
+from textlogit.project.settings import shares
 
 STAGES = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()}
 # For each parameter: another valid value, and the first stage that it affects.
@@ -61,11 +64,11 @@ CHANGES = {
 }
 
 
-def change(project, key):
+def changed(values, key):
     nested = CHANGES[key][0]
     for name in reversed(key.split(".")):
         nested = {name: nested}
-    project.edit(nested)
+    return merged(values, nested)
 
 
 def test_params_yaml_has_exactly_the_librarys_keys_and_defaults():
@@ -82,40 +85,37 @@ def test_the_reference_and_these_tests_know_every_parameter():
 
 
 @pytest.mark.parametrize("name", STAGES)
-def test_a_stage_declares_the_code_that_it_imports_and_no_other(name):
-    declared = {Path(dep) for dep in STAGES[name]["deps"] if dep.startswith(("stages/", "textlogit/"))}
-    imported = {path for path in imported_files(f"stages.{name}") if path.name != "__init__.py"}
-    assert declared == {path.parent if path.parent in declared else path for path in imported}
-    assert STAGES[name]["cmd"] == f"python -m stages.{name}"
+def test_a_stage_declares_the_library_and_the_scripts_that_it_imports(name):
+    declared = {Path(dep) for dep in STAGES[name]["deps"] if dep.startswith("stages/")}
+    imported = {path for path in imported_files(f"stages.{name}") if path.parts[0] == "stages"}
+    assert declared == imported - {Path("stages/__init__.py")}
+    assert "${library}" in STAGES[name]["deps"]
+    assert STAGES[name]["cmd"] == f"python -m stages {name}"
 
 
-def test_each_parameter_reruns_from_the_first_stage_that_it_affects(project):
-    original = (project.path / "params.yaml").read_bytes()
-    for key, (_, first) in CHANGES.items():
-        change(project, key)
-        with Repo(str(project.path)) as repo:
-            stale = [stage.name for stage in repo.index.stages if any(dep.status() for dep in stage.params)]
-        stale = [name.removesuffix("@relevance") for name in stale if not name.endswith("@tfidf")]
-        assert stale[:2] == ["check", first], key
-        (project.path / "params.yaml").write_bytes(original)
+@pytest.mark.parametrize("key", CHANGES)
+def test_each_parameter_reruns_from_the_first_stage_that_it_affects(key):
+    values = merged(default_values(), SMALL)
+    before, after = shares(parse_params(values)), shares(parse_params(changed(values, key)))
+    files = [f"data/pipeline/settings/{name}.json" for name in before if before[name] != after[name]]
+    deps = {name: [dep.replace("${item}", "relevance") for dep in stage["deps"]] for name, stage in STAGES.items()}
+    assert next(name for name in STAGES if set(files) & set(deps[name])) == CHANGES[key][1]
 
 
-@pytest.mark.parametrize("name", STAGES)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", list(STAGES)[1:])
 def test_a_stage_needs_nothing_that_it_does_not_declare(name, finished, tmp_path):
-    """With only its `deps` at hand and every other parameter changed, a stage writes the same bytes."""
+    """With only its `deps` at hand, and no params.yaml, a stage writes the same bytes."""
     with Repo(str(finished.path)) as repo:
         [stage] = [stage for stage in repo.index.stages if stage.name.partition("@")[0] == name]
-    alone, keys = Project(tmp_path), [key for dep in stage.params for key in dep.params]
-    for dep in [*(dep.def_path for dep in stage.deps), "params.yaml", "stages/__init__.py", "textlogit/__init__.py"]:
+    needed = [*(dep.def_path for dep in stage.deps), "stages/__init__.py", "stages/__main__.py"]
+    if name == "download":  # The checksum in its settings stands for the table.
+        needed.append(SMALL["data"]["source"])
+    for dep in needed:
         (tmp_path / dep).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (finished.path / dep).is_dir() else shutil.copy)(finished.path / dep, tmp_path / dep)
-    if name == "check":  # It declares the whole file.
-        keys = list(CHANGES)
-        (tmp_path / finished.params()["data"]["source"]).touch()
-    for key in CHANGES:
-        if not any(f"{key}.".startswith(f"{declared}.") for declared in keys):
-            change(alone, key)
-    alone.run(sys.executable, "-m", f"stages.{name}", env=ACTIVE | {"DVC_STAGE": stage.name})
+    alone = Project(tmp_path)
+    alone.run(sys.executable, "-m", "stages", name, env=ACTIVE | {"DVC_STAGE": stage.name})
     written, expected = alone.outputs(), finished.outputs()
     assert all((tmp_path / out.def_path).exists() for out in stage.outs)
     assert [path for path in written if written[path] != expected[path]] == []

@@ -16,7 +16,7 @@ from textlogit.cli.main import build_parser
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are written for a POSIX shell")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These install, start servers or take minutes. `.ci/run` and the tests of presets and clusters run most of them.
-NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |export |textlogit run ")
+NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |export |textlogit (run|upgrade)")
 
 
 def blocks(page, language="sh"):
@@ -51,6 +51,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
         build_parser().parse_args(shlex.split(command, comments=True))
 
 
+@pytest.mark.slow
 def test_from_a_chinese_workbook_to_predictions_and_corrected_labels(tmp_path):
     folder, wrong = Project(tmp_path), range(5, 240, 15)
     write_workbook(tmp_path / "reviews.xlsx", wrong)
@@ -69,6 +70,7 @@ def test_from_a_chinese_workbook_to_predictions_and_corrected_labels(tmp_path):
     assert re.search(r"test\.accuracy +0\.\d+ +1\.0", shell(Project(tmp_path / "project"), after_correcting))
 
 
+@pytest.mark.slow
 def test_the_readme_and_the_pipeline_page(project):
     write_table(project.path / "plain.csv")
     rows = [line.split(",") for line in (project.path / "plain.csv").read_text(encoding="utf-8").splitlines()]
@@ -82,6 +84,7 @@ def test_the_readme_and_the_pipeline_page(project):
     assert (project.path / "predictions.xlsx").exists() and (project.path / "dvc_plots/index.html").exists()
 
 
+@pytest.mark.slow
 def test_the_other_pages(project):
     shutil.copy(project.path / SMALL["data"]["source"], project.path / "reviews.csv")
     for page in ("report", "tables", "audit"):
@@ -89,7 +92,9 @@ def test_the_other_pages(project):
     assert "['bad']" in project.run(sys.executable, "-c", *blocks("docs/reference.md", "python"))
 
 
+@pytest.mark.slow
 def test_a_loss_is_added_in_one_place(project):
+    project.make_like_a_clone()
     with (project.path / "textlogit/kernels/losses.py").open("a", encoding="utf-8") as file:
         file.write("\n\n" + blocks("docs/contributing.md", "python")[0])
     project.dvc("exp", "run", "evaluate", "-S", "train.losses=[exponential]", "-S", "train.optimizers=[adagrad]")

@@ -2,9 +2,11 @@
 
 import json
 
-from tests.pipeline.projects import SECRET, SMALL, stages_run, write_table
+import pytest
 
-TABLE = SMALL["data"]["source"]
+from tests.pipeline.projects import SECRET, stages_run, write_table
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_new_rate_reruns_training_and_shows_in_every_comparison(project):
@@ -24,6 +26,7 @@ def test_a_new_rate_reruns_training_and_shows_in_every_comparison(project):
 
 
 def test_temporary_and_queued_experiments_run_their_own_copy(project, tmp_path):
+    project.make_like_a_clone()
     write_table(tmp_path / "outside.csv", rows=90)
     project.dvc("exp", "run", "evaluate", "--temp", "--name", "outside", "-S", f"data.source={tmp_path}/outside.csv")
     write_table(project.path / "data/added.csv", rows=60)
@@ -39,14 +42,24 @@ def test_temporary_and_queued_experiments_run_their_own_copy(project, tmp_path):
     assert SECRET not in project.git_objects()
 
 
-def test_no_table_reaches_git_wherever_it_lies(project):
-    folders = [".", ".dvc", "data", "data/corpora", "docs", "metrics", "presets", "stages", "tests/a", "textlogit/text"]
-    for folder in folders:
+@pytest.mark.parametrize("is_clone", [False, True])
+def test_no_table_reaches_git_wherever_it_lies(is_clone, new):
+    if is_clone:
+        new.make_like_a_clone()
+    folders = [".", ".dvc", "data", "data/corpora", "data/links", "data/links/more", "docs", "metrics", "presets"]
+    for folder in [*folders, "stages", "tests/a", "textlogit/text"] if is_clone else [*folders, "stages"]:
         for name in ("mine.csv", "mine.txt", "mine.xlsx", "mine/good/1.txt"):
-            write_table(project.path / folder / name, rows=30)
-    for folder in (".", "data", "data/corpora", "docs", "tests/a"):
-        project.dvc("exp", "run", "download", "-S", f"data.source={folder}/mine.csv")
-    project.commit()
-    objects = project.git_objects()
+            write_table(new.path / folder / name, rows=30)
+    new.commit()
+    for source in ("data/corpora/mine.csv", "mine", "docs/mine.csv"):
+        new.dvc("exp", "run", "check", "-S", f"data.source={source}")
+        new.commit()
+    objects = new.git_objects()
     assert "source: docs/mine.csv" in objects
     assert SECRET not in objects
+    assert (new.path / "mine/good/1.txt").exists()  # Replacing the link to a folder leaves the folder alone.
+
+
+def test_a_table_that_a_temporary_copy_lacks_must_be_added_and_committed(new):
+    output = new.dvc("exp", "run", "--temp", ok=False)
+    assert "`dvc add` the table and commit" in output

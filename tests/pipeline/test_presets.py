@@ -5,12 +5,13 @@ import signal
 import subprocess
 import sys
 
+import dvc.api
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load, load_file
 
 import textlogit
-from tests.pipeline.projects import INACTIVE, Project, write_table
+from tests.pipeline.projects import INACTIVE, SECRET, Project, stages_run, write_table
 from textlogit.common.params import Train
 from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
@@ -31,15 +32,20 @@ def edited(tmp_path):
 
 def assert_as_it_was(project, params=EDITED):
     assert (project.path / "params.yaml").read_bytes() == params
-    assert not (project.path / "params.yaml.saved").exists()
+    assert project.run("git", "stash", "list") == ""
     assert project.run("git", "branch", "--show-current").strip()
     assert project.run("git", "diff", "--cached", "--name-only", "params.yaml") == ""
+
+
+def experiments(project):
+    return project.run("git", "for-each-ref", "--format=%(objectname)", "refs/exps").split()
 
 
 def cross_entropy(scores, y):
     return np.mean(np.logaddexp(0, scores) - y * scores)
 
 
+@pytest.mark.slow
 @needs_sources
 def test_tweets_gives_the_published_figures(edited):
     output = edited.textlogit("run", "tweets")
@@ -53,7 +59,8 @@ def test_tweets_gives_the_published_figures(edited):
     assert np.count_nonzero(arrays["by_class"]) == 11_335
     # The columns follow the sorted classes, negative and positive, and the bias comes last.
     np.testing.assert_allclose(arrays["weights"][::-1, 0], [2.78057e-07, 1.087296e-03, -9.69530e-04], rtol=1e-4)
-    features = load_file(edited.path / "data/pipeline/features/frequency.safetensors")
+    stored = "data/pipeline/features/frequency.safetensors"
+    features = load(dvc.api.read(stored, str(edited.path), experiments(edited)[0], mode="rb"))
     counts, y = features["train.direct.data"].reshape(-1, 2), features["train.y"]
     assert counts[0].tolist() == [61, 3020]
     published = {
@@ -71,7 +78,8 @@ def test_tweets_gives_the_published_figures(edited):
     run = Run("batch", "cross_entropy", len(y), 6_499 * len(y), 1e-9)
     *_, (_, weights) = descend(Matrix.plain(Csr.from_dense(counts), 2), y, 2, [run], Train(), 0)
     assert cross_entropy(counts @ weights[:2, 0].astype(float) + weights[2, 0], y) == pytest.approx(0.1308848, rel=1e-5)
-    assert float(edited.grid()[0]["train_loss"]) == pytest.approx(0.1308848, rel=1e-4)
+    assert float(edited.grid()[0]["train_loss"]) == 0.1309
+    assert edited.json("metrics/summary.json")["best"]["learning_rate"] == 1e-9
 
 
 def test_the_descent_alone_gives_the_published_cost_and_weights():
@@ -89,6 +97,7 @@ def test_the_descent_alone_gives_the_published_cost_and_weights():
     np.testing.assert_allclose(weights_after(700), [0.00035658, 7.309e-05, 4.1e-07], rtol=0, atol=5e-9)
 
 
+@pytest.mark.slow
 @needs_sources
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory as Linux reports it")
 def test_phrases_runs_its_whole_grid_in_under_two_gigabytes(edited):
@@ -104,14 +113,25 @@ def test_phrases_runs_its_whole_grid_in_under_two_gigabytes(edited):
     assert edited.json("metrics/audit.json")["leaks"]["group"]["column"] == "sentence"
 
 
-def test_a_preset_takes_further_overrides_and_starts_from_the_defaults(edited):
-    write_table(edited.path / "it's mine.csv", rows=60)
-    (edited.path / "presets/mine.yaml").write_text(
-        "data: {source: it's mine.csv}\nfeatures: {use: [tfidf]}\ntrain: {losses: [squared_hinge], optimizers: [sgd]}"
+@pytest.mark.slow
+def test_a_preset_is_an_experiment_from_the_defaults_whose_outputs_stay_until_the_next_repro(project, finished):
+    write_table(project.path / "../it's mine.csv", rows=60)
+    (project.path / "presets/mine.yaml").write_text(
+        "data: {source: ../it's mine.csv}\nfeatures: {use: [tfidf]}\ntrain: {losses: [squared_hinge]}"
     )
-    edited.textlogit("run", "mine", "-S", "train.optimizers=[adagrad]", "-S", "train.learning_rates=[0.5]")
-    assert [(run["optimizer"], run["learning_rate"], run["l2"]) for run in edited.grid()] == [("adagrad", "0.5", "0.0")]
-    assert_as_it_was(edited)
+    before = (project.path / "params.yaml").stat()
+    project.textlogit("run", "mine", "-S", "train.optimizers=[adagrad]", "-S", "train.learning_rates=[0.5]")
+    after = (project.path / "params.yaml").stat()
+    assert (after.st_ino, after.st_ctime_ns) == (before.st_ino, before.st_ctime_ns)
+    assert [(run["optimizer"], run["learning_rate"]) for run in project.grid()] == [("adagrad", "0.5")]
+    [experiment] = experiments(project)
+    assert "group: null" in project.run("git", "show", f"{experiment}:params.yaml")
+    assert "../it's mine.csv" in project.dvc("exp", "show", "--csv")
+    assert SECRET not in project.git_objects()
+    assert list(project.path.glob(".dvc/tmp/preset-*")) == []
+
+    assert "train@relevance" not in stages_run(project.dvc("repro"))
+    assert project.outputs() == finished.outputs()
 
 
 @pytest.mark.parametrize(
@@ -120,6 +140,7 @@ def test_a_preset_takes_further_overrides_and_starts_from_the_defaults(edited):
         (["tweet"], "choose from phrases, tweets"),
         (["tweets", "-S", "train.epoch=3"], "unknown parameter train.epoch; the valid keys there are optimizers"),
         (["tweets", "-S", "seed"], "KEY=VALUE"),
+        (["tweets", "-S", "seed=[1"], "cannot apply -S"),
         (["tweets", "-S", "train.optimizers=[adam]"], "choose from sgd"),
     ],
 )
@@ -129,6 +150,7 @@ def test_a_failure_leaves_params_yaml_as_it_was(arguments, words, edited):
     assert_as_it_was(edited, b"not: [yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 @pytest.mark.parametrize(("name", "whole_group"), [("SIGINT", True), ("SIGTERM", False), ("SIGKILL", True)])
 def test_a_signal_does_not_lose_the_users_params(name, whole_group, edited):
@@ -139,9 +161,7 @@ def test_a_signal_does_not_lose_the_users_params(name, whole_group, edited):
     ) as run:
         assert any(line.startswith(b"waiting") for line in run.stdout)
         (os.killpg if whole_group else os.kill)(run.pid, getattr(signal, name))
-    if name == "SIGKILL":
-        assert "move that file" in edited.textlogit("run", "tweets", ok=False)
-        assert (edited.path / "params.yaml.saved").read_bytes() == EDITED
-    else:
+    assert_as_it_was(edited)
+    if name != "SIGKILL":
         assert run.returncode == 130
-        assert_as_it_was(edited)
+        assert list(edited.path.glob(".dvc/tmp/preset-*")) == []

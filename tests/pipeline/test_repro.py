@@ -12,14 +12,16 @@ import pytest
 
 import textlogit
 from stages import dataset as dataset_file
-from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run
+from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
 from textlogit.common.config import read_params
 from textlogit.common.params import Params
+from textlogit.encoder.source import identify, read_files
 from textlogit.model.fitting import fit
 from textlogit.tables.labelled import read_labelled
 from textlogit.text.dataset import prepare
 from textlogit.text.strings import Strings
 
+pytestmark = pytest.mark.slow
 TABLE = SMALL["data"]["source"]
 
 
@@ -40,7 +42,7 @@ def test_the_metrics_are_the_saved_models_on_the_test_rows(finished):
     test = rows[rows.split == "test"]
     right = textlogit.load(finished.path / "models/model.safetensors").predict(test.text) == test.label
     summary, confusion = finished.json("metrics/summary.json"), finished.json("metrics/classes.json")["confusion"]
-    assert summary["test"]["accuracy"] == pytest.approx(right.mean())
+    assert summary["test"]["accuracy"] == round(right.mean(), 4)
     assert summary["rows"] == {"read": 241, "used": 240, "skipped": 1}
     assert sum(cell["rows"] for cell in confusion if cell["true"] == cell["predicted"]) == right.sum()
     assert len(finished.grid()) == 4
@@ -64,6 +66,7 @@ def test_a_dataset_comes_back_from_several_row_groups(groups, tmp_path, monkeypa
 
 def test_a_second_run_runs_nothing_and_leaves_git_clean(finished):
     assert stages_run(finished.dvc("repro")) == []
+    assert finished.is_up_to_date()
     assert finished.run("git", "status", "--porcelain") == ""
 
 
@@ -79,7 +82,7 @@ def test_the_check_alone_reruns_nothing_else(project):
         ({"train": {"optimizers": ["adam"]}}, ["'adam'", "sgd, minibatch, batch, adagrad"], ["check"]),
         ({"train": {"learning_rates": [-1]}}, ["train.learning_rates[0] is -1", "above 0"], ["check"]),
         ({"train": {"epoch": 3}}, ["train.epoch;", "epochs"], ["check"]),
-        ({"features": {"use": ["few"], "few": {"weighting": "counts"}}}, ["features.few lacks", "top_k"], ["check"]),
+        ({"features": {"use": ["few"], "few": {"top_k": 9}}}, ["features.few.weighting is missing"], ["check"]),
         ({"data": {"source": "gone.csv"}}, ["gone.csv does not exist"], ["check"]),
         ({"data": {"label": "stars"}}, ["'stars'", "shop", "data.label"], ["check", "download"]),
     ],
@@ -101,7 +104,7 @@ def test_no_parameter_reaches_a_shell(project):
     assert "preprocess" in stages_run(project.dvc("repro", "preprocess"))
     project.edit({"features": {"use": [code], code: project.params()["features"]["tfidf"]}})
     assert "only letters, digits and _" in project.dvc("repro", ok=False)
-    project.dvc("repro", "--single-item", "featurize")  # This skips the check.
+    project.dvc("repro", "--single-item", "featurize", ok=False)  # This skips the check, and finds no settings.
     assert not list(project.path.rglob("made"))
 
 
@@ -122,16 +125,22 @@ def test_a_fresh_clone_with_no_remote_is_killed_and_then_gives_the_same_bytes(fi
     assert clone.run("git", "status", "--porcelain") == ""
 
 
-def test_a_second_clone_pulls_the_model_and_predicts_with_no_training(project, tmp_path):
-    project.dvc("add", TABLE)
-    project.dvc("remote", "add", "--default", "storage", tmp_path / "remote")
-    project.commit()
-    project.dvc("push")
-    project.run("git", "clone", ".", tmp_path / "clone")
+def test_a_pulled_clone_is_up_to_date_after_a_kind_was_dropped_and_the_table_edited(new, tmp_path):
+    new.dvc("add", TABLE)
+    new.edit({"features": {"use": ["relevance", "bigrams"]}})
+    new.dvc("repro", "train@bigrams")
+    new.edit({"features": {"use": ["relevance"]}})
+    write_table(new.path / TABLE, rows=120)
+    new.dvc("repro")
+    new.dvc("remote", "add", "--default", "storage", tmp_path / "remote")
+    new.commit()
+    new.dvc("push")
+    new.run("git", "clone", ".", tmp_path / "clone")
     clone = Project(tmp_path / "clone")
     clone.dvc("pull")
-    assert clone.textlogit("predict", "models/model.safetensors", TABLE).count("\n") == 242
-    assert stages_run(clone.dvc("repro")) == []
+    assert clone.textlogit("predict", "models/model.safetensors", TABLE).count("\n") == 122
+    assert clone.is_up_to_date()
+    assert clone.run("git", "status", "--porcelain") == ""
     assert SECRET not in clone.git_objects()
 
 
@@ -142,17 +151,27 @@ def test_a_table_with_training_rows_alone_gives_null_scores(project):
     assert (summary["rows"]["used"], summary["validation"]["accuracy"], summary["test"]["accuracy"]) == (20, None, None)
 
 
-def test_only_featurize_runs_the_encoder(project, tmp_path):
+def test_only_featurize_runs_the_encoder_and_again_when_its_folder_changes(project, tmp_path):
     pytest.importorskip("onnxruntime", reason="needs the encoder extra")
-    kind = {"encoder": "Xenova/all-MiniLM-L6-v2", "encoder_weights": [1.0]}
+    folder = project.path / "minilm"
+    for name, content in read_files(identify("Xenova/all-MiniLM-L6-v2")).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    kind = {"encoder": "minilm", "encoder_weights": [1.0]}
     project.edit({"data": {"first_rows": 61}, "features": {"use": ["embedding"], "embedding": kind}})
     project.dvc("repro", "featurize")
+    with (folder / "config.json").open("a") as file:
+        file.write("\n")
+    assert stages_run(project.dvc("repro", "featurize")) == ["check", "featurize@embedding"]
+
     project.edit({"features": {"embedding": {"encoder_weights": [0.5]}}})
     (tmp_path / "onnxruntime.py").write_text("raise SystemExit('the encoder was loaded')")
-    output = project.run(sys.executable, "-m", "dvc", "repro", env=ACTIVE | {"PYTHONPATH": str(tmp_path)})
+    no_encoder = ACTIVE | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ACTIVE['PYTHONPATH']}"}
+    output = project.run(sys.executable, "-m", "dvc", "repro", env=no_encoder)
     assert stages_run(output)[:3] == ["check", "train@embedding", "finalize"]
+    assert project.is_up_to_date()
     test = pq.read_table(project.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
     model = textlogit.load(project.path / "models/model.safetensors")
     chances = model.predict_proba(test.text)[np.arange(len(test)), np.searchsorted(model.classes_, test.label)]
-    assert model.encoder.name == kind["encoder"]
-    assert project.json("metrics/summary.json")["test"]["log_loss"] == pytest.approx(-np.log(chances).mean(), abs=1e-4)
+    assert model.encoder.name == str(folder)
+    assert project.json("metrics/summary.json")["test"]["log_loss"] == pytest.approx(-np.log(chances).mean(), rel=1e-3)

@@ -1,0 +1,44 @@
+"""A key that params.yaml lacks takes its default."""
+
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.pipeline.projects import SMALL, stages_run
+from textlogit.common.params import KINDS, Params
+from textlogit.project.params_file import read_with_defaults, rewritten
+
+RELEASED = Path(__file__).parent / "release/params.yaml"
+
+
+def test_the_released_file_is_kept_byte_for_byte():
+    assert hashlib.sha256(RELEASED.read_bytes()).hexdigest() == (
+        "710407f1df51d0749467dc54f9da4026dd7e436b990bb807b1c5c56b2341f480"
+    )
+
+
+@pytest.mark.slow
+def test_the_released_file_runs(new):
+    shutil.copy(RELEASED, new.path)
+    assert stages_run(new.dvc("repro", "train@frequency"))[-1] == "train@frequency"
+    assert (new.path / "params.yaml").read_bytes() == RELEASED.read_bytes()
+
+
+def test_a_shipped_kind_keeps_its_own_defaults_and_an_empty_section_has_them_all(tmp_path):
+    (tmp_path / "params.yaml").write_text("train:\nfeatures: {relevance: {min_df: 2}, mine: {weighting: binary}}")
+    params = read_with_defaults(tmp_path / "params.yaml")
+    assert params.train == Params().train
+    assert params.features.kinds["relevance"] == replace(KINDS["relevance"], min_df=2)
+    assert params.features.kinds["mine"] == KINDS["set_of_words"]
+
+
+@pytest.mark.slow
+def test_leaving_out_every_default_changes_nothing_and_a_plus_adds_a_key(project):
+    (project.path / "params.yaml").write_text(rewritten(b"", SMALL), encoding="utf-8")
+    assert stages_run(project.dvc("repro")) == ["check"]
+    output = project.dvc("exp", "run", "finalize", "-S", "+model.calibrate=false")
+    assert stages_run(output) == ["check", "finalize"]
+    assert "model.calibrate" in project.dvc("params", "diff")
