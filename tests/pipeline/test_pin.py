@@ -24,7 +24,7 @@ COMMIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123", "requested_revision"
         ({"url": "https://me:secret@example.org:8443/t.git", **COMMIT}, "git+https://example.org:8443/t.git@abc123"),
         ({"url": "https://token@example.org/t.git", **COMMIT}, "git+https://example.org/t.git@abc123"),
         ({"url": "ssh://git:secret@example.org/t.git", **COMMIT}, "git+ssh://git@example.org/t.git@abc123"),
-        ({"url": "file:///t", "subdirectory": "lib", **COMMIT}, "git+file:///t@abc123#subdirectory=lib"),
+        ({"url": "file:///t", "subdirectory": "lib", **COMMIT}, "git+file://localhost/t@abc123#subdirectory=lib"),
         ({"url": "https://example.org/t.whl?token=secret", "archive_info": {}}, "https://example.org/t.whl"),
         ({"url": "file:///no/such%20folder", "dir_info": {}}, "file:///no/such%20folder"),
     ],
@@ -35,7 +35,8 @@ def test_the_origin_is_exact_and_has_no_credentials(record, origin):
 
 def test_a_clone_is_pinned_by_its_commit_only_while_that_holds_the_running_code(new):
     new.make_like_a_clone()
-    assert folder_origin(new.path) == f"git+{new.path.as_uri()}@{new.run('git', 'rev-parse', 'HEAD').strip()}"
+    commit = new.run("git", "rev-parse", "HEAD").strip()
+    assert folder_origin(new.path) == f"git+file://localhost{new.path.as_uri().removeprefix('file://')}@{commit}"
     (new.path / "textlogit/added.py").touch()
     new.commit()
     assert folder_origin(new.path) == new.path.as_uri()

@@ -26,7 +26,7 @@ def recorded_origin(record: dict[str, Any]) -> str:
     if "dir_info" in record:
         return folder_origin(Path(url2pathname(urlsplit(url).path), record.get("subdirectory", "")))
     if vcs := record.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+        url = _commit_url(vcs["vcs"], url, vcs["commit_id"])
     if sha256 := record.get("archive_info", {}).get("hashes", {}).get("sha256"):
         options.append(f"sha256={sha256}")
     if "subdirectory" in record:
@@ -39,8 +39,13 @@ def folder_origin(folder: Path) -> str:
     if (folder / ".git").exists() and code_checksum(folder / "textlogit") == code_checksum():
         commit = git("rev-parse", "--verify", "HEAD", folder=folder, check=False)
         if commit and not git("status", "--porcelain", "textlogit", folder=folder, check=False):
-            return f"git+{folder.as_uri()}@{commit}"
+            return _commit_url("git", folder.as_uri(), commit)
     return folder.as_uri()
+
+
+def _commit_url(vcs: str, url: str, commit: str) -> str:
+    # The pip that comes with Python 3.11 refuses git+file:///, which has no host.
+    return f"{vcs}+{url.replace('file:///', 'file://localhost/')}@{commit}"
 
 
 def _without_credentials(url: str) -> str:
