@@ -67,6 +67,13 @@ def test_where_links_are_not_allowed_the_advice_works(project, monkeypatch):
     assert stages_run(project.dvc("repro", "download")) == ["check", "download"]
 
 
+@pytest.mark.slow
+def test_a_link_that_leads_nowhere_stops_the_run_and_force_names_the_file(project):
+    (project.path / TABLE).unlink()
+    assert "file-named-in-params-1" in project.dvc("repro", ok=False)
+    assert f"data.source: {TABLE} does not exist" in project.dvc("repro", "--force", ok=False)
+
+
 def test_more_folders_than_dvc_can_follow_are_refused(new):
     with pytest.raises(InputError, match="more than 4 folders"):
         write_links(new.path, [Path(name) for name in ("stages", "presets", "data", ".dvc", ".git")])
