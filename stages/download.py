@@ -1,18 +1,18 @@
 """Fetch the corpus that `data.source` describes, or read the user's table."""
 
 from stages.source import labelled, write_source
-from textlogit.common.config import read_params
 from textlogit.common.process import run_main
-from textlogit.data.source import read_source, table_reader
+from textlogit.project.settings import read_settings
 from textlogit.tables.corpora import is_description, load_corpus
+from textlogit.tables.read import read_table
 
 
 def main() -> None:
-    data = read_params().data
+    data = read_settings("download").data
     if is_description(data.source):
         table = load_corpus(data.source)
     else:
-        table = read_source(table_reader([data.source], data, print))
+        table = read_table(data.source, data.encoding, (data.text, data.label, data.split, data.group), labelled=True)
     labelled(table, data)  # A missing column stops the run here.
     write_source(table)
 

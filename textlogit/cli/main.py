@@ -19,7 +19,7 @@ def main() -> None:
 
     arguments = build_parser().parse_args()
     module = f"textlogit.cli.{arguments.command}"
-    if arguments.command in ("init", "run"):  # These undo their work in `finally` blocks when they are interrupted.
+    if arguments.command in ("init", "run", "upgrade"):  # When interrupted, these undo their work in `finally`.
         command = import_module(module)
         run_main(lambda: command.run(arguments), in_thread=False)
     else:
@@ -71,6 +71,8 @@ def build_parser() -> argparse.ArgumentParser:
     init = command("init", "make a new git and DVC project, ready for `dvc repro`")
     init.add_argument("folder", metavar="DIR")
     init.add_argument("--preset", metavar="NAME", help="start from a preset's parameters: tweets or phrases")
+
+    command("upgrade", "bring the project in this folder to the installed version of textlogit")
 
     run = command("run", "run a preset as a DVC experiment, in a project's folder")
     run.add_argument("preset", metavar="PRESET", help="tweets, phrases, or another file in presets/")
