@@ -23,7 +23,7 @@ stages:
     cmd: python -m stages download
     deps: [
       data/pipeline/settings/download.json, data/corpora,
-      stages/download.py, stages/source.py, "${library}",
+      stages/download.py, "${library}",
     ]
     outs: [data/pipeline/table.parquet]
 
@@ -31,7 +31,7 @@ stages:
     cmd: python -m stages preprocess
     deps: [
       data/pipeline/settings/preprocess.json, data/pipeline/table.parquet,
-      stages/preprocess.py, stages/dataset.py, stages/source.py, "${library}",
+      stages/preprocess.py, "${library}",
     ]
     outs: [data/pipeline/dataset.parquet]
 
@@ -41,7 +41,7 @@ stages:
       cmd: python -m stages featurize
       deps: [
         "data/pipeline/settings/featurize-${item}.json", data/pipeline/dataset.parquet,
-        stages/featurize.py, stages/arrays.py, stages/dataset.py, "${library}",
+        stages/featurize.py, "${library}",
       ]
       outs: ["data/pipeline/features/${item}.safetensors"]
 
@@ -51,7 +51,7 @@ stages:
       cmd: python -m stages train
       deps: [
         "data/pipeline/settings/train-${item}.json", "data/pipeline/features/${item}.safetensors",
-        stages/train.py, stages/arrays.py, stages/runs.py, "${library}",
+        stages/train.py, "${library}",
       ]
       outs: ["data/pipeline/runs/${item}.safetensors"]
 
@@ -59,7 +59,7 @@ stages:
     cmd: python -m stages finalize
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      stages/finalize.py, stages/arrays.py, stages/dataset.py, stages/runs.py, "${library}",
+      stages/finalize.py, "${library}",
     ]
     outs: [models/model.safetensors, data/pipeline/winner.json]
 
@@ -68,7 +68,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, models/model.safetensors,
-      stages/evaluate.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, "${library}",
+      stages/evaluate.py, "${library}",
     ]
     outs:
       - metrics/classes.json
@@ -92,7 +92,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, models/model.safetensors, data/pipeline/table.parquet,
-      stages/audit.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, stages/source.py,
+      stages/audit.py,
       "${library}",
     ]
     outs: [metrics/audit.json, metrics/suspects.csv]
@@ -102,7 +102,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, models/model.safetensors, metrics/audit.json,
-      stages/report.py, stages/arrays.py, stages/dataset.py, stages/fitted.py, stages/runs.py, "${library}",
+      stages/report.py, "${library}",
     ]
     outs: [metrics/report.html]
 

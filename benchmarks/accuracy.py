@@ -12,8 +12,8 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.measure import TEXTLOGIT, Ratio, Section, Table, duration, largest, megabytes, process, timed
 from textlogit import TextClassifier
-from textlogit.model.evaluation import evaluate
-from textlogit.model.fitting import fit, small_grid
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.training.fitting import fit, small_grid
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 _PEERS = peers.tuned_scikit_learn, peers.tuned_fasttext

@@ -5,8 +5,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.measure import Section, Table, duration, largest, timed, typical
-from textlogit.common.params import KINDS, Params, Train
 from textlogit.features.splits import Splits, featurize
+from textlogit.settings.params import KINDS, Params, Train
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from benchmarks.accuracy import ENCODER
 from benchmarks.measure import Ratio, Section, Table, timed, typical
-from textlogit.common.threads import thread_count
+from textlogit.arrays.strings import Strings
 from textlogit.encoder.source import identify
 from textlogit.features.embedding import sentence_vectors
-from textlogit.text.strings import Strings
+from textlogit.parallel.threads import thread_count
 
 PEER = "sentence-transformers/all-MiniLM-L6-v2"
 _TEXTS = 3_000

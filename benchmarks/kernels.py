@@ -12,12 +12,12 @@ from sklearn.linear_model import SGDClassifier
 
 from benchmarks import peers
 from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
-from textlogit.common.params import KINDS, Preprocess, Train
+from textlogit.data.python_inputs import as_labels, as_strings
 from textlogit.features.featurizer import fit_features
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.model.inputs import as_labels, as_strings
+from textlogit.settings.params import KINDS, Preprocess, Train
 from textlogit.text.tokenizers import tokenize
 from textlogit.training.descent import Run, descend, outputs_for, sizes_of
 from textlogit.training.grid import train_grid

@@ -10,11 +10,11 @@ from benchmarks.measure import Ratio, Section, Table, timed
 from benchmarks.peers import TOKEN
 from textlogit.audit.audit import quick_findings
 from textlogit.audit.labels import find_suspects
-from textlogit.common.params import Params
-from textlogit.model.evaluation import evaluate
-from textlogit.model.fitting import fit, small_grid
-from textlogit.model.inputs import as_labels, as_strings
+from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
+from textlogit.training.fitting import fit, small_grid
 
 CHANGED_SHARE, FIRST = 0.05, 100
 _SEEDS = 4

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from textlogit.common.params import Params
-from textlogit.data.labelled import read_labelled
-from textlogit.model.inputs import as_labels
+from textlogit.arrays.strings import Strings
+from textlogit.data.python_inputs import as_labels
+from textlogit.data.reading import read_labelled
+from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset, prepare
-from textlogit.text.strings import Strings
 
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
 # Linux hands a parent's peak memory down to its child, so a small process stands between the two.

@@ -10,7 +10,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from benchmarks.measure import Ratio, Section, duration
-from textlogit.common.threads import thread_count
+from textlogit.parallel.threads import thread_count
 from textlogit.report.style import house_style
 
 

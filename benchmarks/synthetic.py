@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from textlogit.text.ragged import offsets_of
-from textlogit.text.strings import Strings
+from textlogit.arrays.ragged import offsets_of
+from textlogit.arrays.strings import Strings
 
 _LETTERS = np.frombuffer(b"etaoinshrdlcumwfgypbvk", np.uint8)
 

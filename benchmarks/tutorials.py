@@ -15,13 +15,13 @@ from textlogit.tables.labelled import from_table
 
 from benchmarks.measure import Section
 from benchmarks.page import markdown
-from textlogit.common.params import KINDS, Kind, Params, Preprocess, Split, Train
-from textlogit.common.threads import thread_map
+from textlogit.arrays.strings import Strings
+from textlogit.corpora.load import load_corpus
+from textlogit.data.split import TEST, TRAIN
 from textlogit.features.splits import featurize
-from textlogit.tables.corpora import load_corpus
+from textlogit.parallel.threads import thread_map
+from textlogit.settings.params import KINDS, Kind, Params, Preprocess, Split, Train
 from textlogit.text.dataset import Dataset, prepare
-from textlogit.text.split import TEST, TRAIN
-from textlogit.text.strings import Strings
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Result, Study
 

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
+from textlogit.tables.labelled import read_labelled
 
 from benchmarks.measure import TEXTLOGIT, Section, Table, duration, process, timed
 from benchmarks.synthetic import make_table
-from textlogit.common.params import Features, Preprocess
-from textlogit.project.create import create_project
-from textlogit.project.params_file import default_values, merged, rewritten
-from textlogit.tables.labelled import read_labelled
+from textlogit.arrays.strings import Strings
+from textlogit.pipeline.create import create_project
+from textlogit.pipeline.params_file import default_values, merged, rewritten
+from textlogit.settings.params import Features, Preprocess
 from textlogit.tables.write import write_batches
-from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 
 _SIZES = (10_000, 100_000)

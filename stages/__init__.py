@@ -2,7 +2,7 @@
 
 import sys
 
-from textlogit.common.signals import exit_on_signals
+from textlogit.signals import exit_on_signals
 
 # `python -m stages.NAME` runs this file before the stage's slow imports, and sys.argv[0] is "-m" only until then.
 # A program that merely imports a stage keeps its own signal handlers.

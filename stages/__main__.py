@@ -7,7 +7,7 @@ import runpy
 import sys
 
 try:
-    from textlogit.project.pin import mismatch
+    from textlogit.pipeline.pin import mismatch
 except ImportError as error:
     sys.exit(
         f"error: this Python lacks the project's version of textlogit ({error}); activate the project's environment, "

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from stages.fitted import read_fit
-from stages.source import read_source
 from textlogit.audit.audit import audit
-from textlogit.common.files import write_json
-from textlogit.common.process import run_main
-from textlogit.model.evaluation import evaluate
-from textlogit.project.settings import read_settings
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.files import write_json
+from textlogit.pipeline.fitted import read_fit
+from textlogit.pipeline.settings import read_settings
+from textlogit.pipeline.table_file import read_source
+from textlogit.process import run_main
 from textlogit.tables.write import write_batches
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from textlogit.checks import check_params
-from textlogit.common.process import run_main
-from textlogit.project.inputs import named_files, require
-from textlogit.project.links import write_links
-from textlogit.project.params_file import read_with_defaults
-from textlogit.project.settings import write_settings
+from textlogit.pipeline.inputs import named_files, require
+from textlogit.pipeline.links import write_links
+from textlogit.pipeline.params_file import read_with_defaults
+from textlogit.pipeline.settings import write_settings
+from textlogit.process import run_main
+from textlogit.training.checks import check_params
 
 
 def main() -> None:

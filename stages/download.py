@@ -1,9 +1,9 @@
 """Fetch the corpus that `data.source` describes, or read the user's table."""
 
-from stages.source import labelled, write_source
-from textlogit.common.process import run_main
-from textlogit.project.settings import read_settings
-from textlogit.tables.corpora import is_description, load_corpus
+from textlogit.corpora.load import is_description, load_corpus
+from textlogit.pipeline.settings import read_settings
+from textlogit.pipeline.table_file import labelled, write_source
+from textlogit.process import run_main
 from textlogit.tables.read import read_table
 
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import Any
 
-from stages.dataset import rows_read
-from stages.fitted import read_fit
-from textlogit.common.files import write_json
-from textlogit.common.process import run_main
-from textlogit.model.evaluation import evaluate, summarize
-from textlogit.project.scores import rounded, write_records
-from textlogit.project.settings import read_settings
+from textlogit.evaluation.evaluate import evaluate, summarize
+from textlogit.files import write_json
+from textlogit.pipeline.dataset_file import rows_read
+from textlogit.pipeline.fitted import read_fit
+from textlogit.pipeline.scores import rounded, write_records
+from textlogit.pipeline.settings import read_settings
+from textlogit.process import run_main
 from textlogit.training import records
 
 

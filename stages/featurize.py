@@ -1,11 +1,11 @@
 """Build one feature kind's matrices, fitted on the training rows alone. No other stage runs an encoder."""
 
-from stages.arrays import stage_kind, write_features
-from stages.dataset import read_dataset
-from textlogit.common.process import run_main
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
-from textlogit.project.settings import read_settings
+from textlogit.pipeline.dataset_file import read_dataset
+from textlogit.pipeline.features_file import stage_kind, write_features
+from textlogit.pipeline.settings import read_settings
+from textlogit.process import run_main
 
 
 def main() -> None:

@@ -1,14 +1,14 @@
 """Choose the winner on validation, calibrate and refit it, and save it as one model file."""
 
-from stages.arrays import with_stored_vectors
-from stages.dataset import read_dataset
-from stages.runs import read_results
-from textlogit.common.files import write_json
-from textlogit.common.process import run_main
-from textlogit.model.finalize import finalize
-from textlogit.project.kinds import remove_unused_kinds
-from textlogit.project.settings import read_settings
+from textlogit.files import write_json
+from textlogit.pipeline.dataset_file import read_dataset
+from textlogit.pipeline.features_file import with_stored_vectors
+from textlogit.pipeline.kinds import remove_unused_kinds
+from textlogit.pipeline.runs_file import read_results
+from textlogit.pipeline.settings import read_settings
+from textlogit.process import run_main
 from textlogit.training.choice import choose
+from textlogit.training.finalize import finalize
 
 
 def main() -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from textlogit.common.files import read_json
-from textlogit.common.process import run_main
+from textlogit.files import read_json
+from textlogit.process import run_main
 from textlogit.report.plots import draw_all
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stages.dataset import write_dataset
-from stages.source import read_source
-from textlogit.common.process import run_main
-from textlogit.project.settings import read_settings
+from textlogit.arrays.strings import Strings
+from textlogit.pipeline.dataset_file import write_dataset
+from textlogit.pipeline.settings import read_settings
+from textlogit.pipeline.table_file import read_source
+from textlogit.process import run_main
 from textlogit.text.dataset import prepare, split_notes
-from textlogit.text.strings import Strings
 
 
 def main() -> None:

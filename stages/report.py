@@ -1,12 +1,12 @@
 """Write the verdict, the plots and the model's mistakes as one page that works offline."""
 
-from stages.dataset import row_numbers
-from stages.fitted import read_fit
 from textlogit.audit.results import Audit
-from textlogit.common.files import read_json
-from textlogit.common.process import run_main
-from textlogit.model.evaluation import evaluate
-from textlogit.project.settings import read_settings
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.files import read_json
+from textlogit.pipeline.dataset_file import row_numbers
+from textlogit.pipeline.fitted import read_fit
+from textlogit.pipeline.settings import read_settings
+from textlogit.process import run_main
 from textlogit.report.page import write_report
 
 

@@ -1,9 +1,9 @@
 """Train and score the whole grid on one feature kind."""
 
-from stages.arrays import read_features, stage_kind
-from stages.runs import write_results
-from textlogit.common.process import run_main
-from textlogit.project.settings import read_settings
+from textlogit.pipeline.features_file import read_features, stage_kind
+from textlogit.pipeline.runs_file import write_results
+from textlogit.pipeline.settings import read_settings
+from textlogit.process import run_main
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 

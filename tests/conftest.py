@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from textlogit.common.params import Params
-from textlogit.model.inputs import as_labels, as_strings
+from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -26,5 +26,5 @@ def test_each_folder_imports_only_from_those_above_it():
 
 def test_the_numerical_code_knows_nothing_of_files_or_dvc():
     for folder in ("features", "training"):
-        unwanted = ("pathlib", "dvc", "textlogit.common.files", "textlogit.tables", "textlogit.common.config")
+        unwanted = ("pathlib", "dvc", "textlogit.files", "textlogit.tables", "textlogit.settings.config")
         assert [name for name in imported_by(folder) if name.startswith(unwanted)] == [], folder

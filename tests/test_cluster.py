@@ -20,10 +20,10 @@ import pytest
 
 import textlogit
 from textlogit import InputError, TextClassifier
-from textlogit.common.jobs import job_slots, run_jobs
-from textlogit.common.params import KINDS, Train
-from textlogit.common.threads import thread_map
 from textlogit.features.splits import featurize
+from textlogit.parallel.jobs import job_slots, run_jobs
+from textlogit.parallel.threads import thread_map
+from textlogit.settings.params import KINDS, Train
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 
@@ -331,7 +331,7 @@ def test_unfit_workers_are_refused(bare, tmp_path):
 
 @pytest.mark.parametrize("scheme", ["tcp", "typo"])
 def test_an_unreachable_scheduler_is_named(monkeypatch, scheme):
-    monkeypatch.setattr("textlogit.common.cluster.PATIENCE", 1)
+    monkeypatch.setattr("textlogit.parallel.cluster.PATIENCE", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", address := f"{scheme}://127.0.0.1:{reserved.getsockname()[1]}")

@@ -1,12 +1,12 @@
 import pytest
 
-from textlogit.checks import check_params
-from textlogit.common.config import parse_params, read_params
-from textlogit.common.errors import InputError
-from textlogit.common.params import KINDS, Kind, Params, Train
+from textlogit.errors import InputError
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.settings.config import parse_params, read_params
+from textlogit.settings.params import KINDS, Kind, Params, Train
 from textlogit.text.tokenizers import TOKENIZERS
+from textlogit.training.checks import check_params
 
 
 def own_kind(name="mine", **kind):

@@ -15,8 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.multiclass import type_of_target
 
-from textlogit import InputError, TextClassifier, load
-from textlogit.common import limits
+from textlogit import InputError, TextClassifier, limits, load
 
 CONTAINERS = {
     "tuple": tuple,

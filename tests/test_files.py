@@ -3,8 +3,8 @@ import tempfile
 
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.common.files import (
+from textlogit.errors import InputError
+from textlogit.files import (
     check_output,
     discard_partials,
     read_json,

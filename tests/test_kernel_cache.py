@@ -9,7 +9,7 @@ import pytest
 import textlogit
 
 PROGRAM = """import numpy as np
-from textlogit.text.strings import Strings
+from textlogit.arrays.strings import Strings
 print(Strings.of(["a", "bc"]).take(np.array([1, 0])).to_list())"""
 
 

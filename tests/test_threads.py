@@ -4,9 +4,9 @@ from itertools import count, islice
 
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.common.jobs import run_jobs
-from textlogit.common.threads import stop_if_cancelled, thread_count, thread_map, together
+from textlogit.errors import InputError
+from textlogit.parallel.jobs import run_jobs
+from textlogit.parallel.threads import stop_if_cancelled, thread_count, thread_map, together
 
 PATIENCE = 60  # Seconds. Only a failing test waits.
 

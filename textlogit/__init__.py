@@ -2,19 +2,19 @@
 
 from importlib import import_module
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 
 TYPE_CHECKING = False  # Not from `typing`, which would load before a command can handle Ctrl-C.
 if TYPE_CHECKING:
     from typing import Any
 
-    from textlogit.estimator import TextClassifier
-    from textlogit.model.model import Model
-    from textlogit.model.storage import load
+    from textlogit.estimator.classifier import TextClassifier
+    from textlogit.inference.model import Model
+    from textlogit.inference.storage import load
 
 __version__ = "0.2.0.dev0"
 __all__ = ["InputError", "Model", "TextClassifier", "load"]
-_HOMES = {"Model": "model.model", "TextClassifier": "estimator", "load": "model.storage"}
+_HOMES = {"Model": "inference.model", "TextClassifier": "estimator.classifier", "load": "inference.storage"}
 
 
 def __getattr__(name: str) -> "Any":

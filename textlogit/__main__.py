@@ -1,6 +1,6 @@
 """Where the `textlogit` command and `python -m textlogit` start."""
 
-from textlogit.common.signals import exit_on_signals
+from textlogit.signals import exit_on_signals
 
 
 def main() -> None:

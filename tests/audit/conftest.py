@@ -5,12 +5,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from textlogit.arrays.strings import Strings
 from textlogit.audit.audit import audit
-from textlogit.common.params import Params
-from textlogit.model.evaluation import evaluate
-from textlogit.model.fitting import fit, small_grid
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
+from textlogit.training.fitting import fit, small_grid
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from textlogit.audit.results import Audit
-from textlogit.common.params import Features, Preprocess, Split, Train
-from textlogit.model.fitting import small_grid
+from textlogit.settings.params import Features, Preprocess, Split, Train
+from textlogit.training.fitting import small_grid
 
 
 def topics(rows, classes):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from textlogit.audit.shortcuts import find_shortcuts
-from textlogit.common.params import Params, Preprocess
-from textlogit.model.fitting import small_grid
-from textlogit.tables.corpora import load_corpus
+from textlogit.corpora.load import load_corpus
+from textlogit.settings.params import Params, Preprocess
+from textlogit.training.fitting import small_grid
 
 TWEETS = Preprocess("tweet", clean_tweets=True, stop_words=True, drop_punctuation=True, stem=True)
 

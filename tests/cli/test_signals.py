@@ -21,8 +21,8 @@ sys.addaudithook(lambda event, details: event == "import" and details[0] == {!r}
 # It writes an output and a scratch file, and waits for a line on standard input.
 WRITER = """
 import sys
-from textlogit.common.files import replacing, scratch_folder
-from textlogit.common.process import run_main
+from textlogit.files import replacing, scratch_folder
+from textlogit.process import run_main
 
 def work():
     try:
@@ -98,8 +98,8 @@ def test_under_nohup_the_work_outlives_a_hang_up(tmp_path):
         (["-m", "textlogit", "--version"], "argparse"),
         (["-m", "textlogit", "explain", "model"], "numpy"),
         (["-m", "textlogit", "run", "tweets"], "psutil"),
-        ([str(Path(sys.executable).with_name("textlogit")), "--version"], "textlogit.common.process"),
-        *((["-m", f"stages.{stage}"], "textlogit.common.files") for stage in STAGES),
+        ([str(Path(sys.executable).with_name("textlogit")), "--version"], "textlogit.process"),
+        *((["-m", f"stages.{stage}"], "textlogit.files") for stage in STAGES),
     ],
     ids=lambda value: value if isinstance(value, str) else " ".join(value[1:]),
 )

@@ -4,11 +4,11 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
-from textlogit.common.params import Data
-from textlogit.data.labelled import from_table, read_labelled
+from textlogit import limits
+from textlogit.data.reading import from_table, read_labelled
 from textlogit.data.roles import find_text_column
+from textlogit.errors import InputError
+from textlogit.settings.params import Data
 from textlogit.tables.read import read_table
 
 PROSE = [f"the {thing} was {how} from start to end" for thing in ("film", "food", "trip") for how in ("good", "bad")]

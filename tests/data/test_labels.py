@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.common.params import Data
-from textlogit.data.labelled import from_table, read_labelled
+from textlogit.data.reading import from_table, read_labelled
+from textlogit.errors import InputError
+from textlogit.settings.params import Data
 
 
 def labelled(labels, **settings):

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textlogit.common.errors import InputError
 from textlogit.encoder.source import identify, read_files
+from textlogit.errors import InputError
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textlogit.common.errors import InputError
 from textlogit.encoder.encode import encode
 from textlogit.encoder.source import identify
+from textlogit.errors import InputError
 
 WORDS = ["good", "bad", "soup", "late", "team", "never", "bank", "card", "film", "rain"]
 

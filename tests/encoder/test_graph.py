@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tests.encoder import tiny
-from textlogit.common.errors import InputError
 from textlogit.encoder.encode import encode
 from textlogit.encoder.graph import external_locations
 from textlogit.encoder.source import identify
+from textlogit.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("extra")
 

@@ -7,7 +7,7 @@ import pytest
 from tests.encoder import tiny
 
 STAGE = """
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.encoder.source import identify
 
 for name in ("encoders/tiny", "encoders/absent"):

@@ -10,9 +10,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from textlogit.common.errors import InputError
 from textlogit.encoder.encode import encode
 from textlogit.encoder.source import EncoderId, identify
+from textlogit.errors import InputError
 
 
 @pytest.fixture

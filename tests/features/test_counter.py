@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.features.plain import dense, ngrams, skipping_pairs, table
-from textlogit.common.limits import MAX_SPELLED_CHARACTERS
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.strings import Strings
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
-from textlogit.features.csr import Csr
-from textlogit.text.strings import Strings
+from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.text.tokens import Tokens
-from textlogit.text.vocabulary import Vocabulary
 
 WORD = st.text(st.sampled_from("ab好😀") | st.characters(codec="utf-8"), min_size=1, max_size=7)
 ROWS = st.lists(st.lists(st.sampled_from("abc") | WORD, max_size=12), min_size=1, max_size=8)

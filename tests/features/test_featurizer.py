@@ -8,12 +8,12 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
 from tests.features.plain import assert_same_columns, ngrams, skipping_pairs, table, whole
-from textlogit.common import limits
-from textlogit.common.params import KINDS, Kind
+from textlogit import limits
+from textlogit.data.split import TRAIN
 from textlogit.features.featurizer import fit_features
 from textlogit.features.splits import featurize
 from textlogit.features.weightings import WEIGHTINGS, Relevance, row_length
-from textlogit.text.split import TRAIN
+from textlogit.settings.params import KINDS, Kind
 from textlogit.text.tokens import Tokens
 
 KNOWN = 90  # The rows after these are held out.

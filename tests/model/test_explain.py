@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from textlogit import InputError, TextClassifier
-from textlogit.common.params import KINDS, Features, Kind, Preprocess
-from textlogit.model.fitting import fit, small_grid
-from textlogit.model.inputs import as_labels
+from textlogit.arrays.strings import Strings
+from textlogit.data.python_inputs import as_labels
+from textlogit.settings.params import KINDS, Features, Kind, Preprocess
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
+from textlogit.training.fitting import fit, small_grid
 
 TELLING = {"bad": ["awful", "boring", "差"], "good": ["lovely", "superb", "赞"], "odd": ["strange", "weird", "怪"]}
 FILLERS = ["the", "film", "is", "not", "a", "banana", "Running", ",", ":)", "Café"]

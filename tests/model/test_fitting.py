@@ -5,14 +5,14 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from textlogit.common.params import KINDS, Features, Finalize, Params, Split, Train
+from textlogit.data.split import TEST, TRAIN, VALIDATION
+from textlogit.evaluation.evaluate import evaluate, summarize
 from textlogit.features.splits import featurize
-from textlogit.model.evaluation import evaluate, summarize
-from textlogit.model.finalize import finalize, score_rows, train_model
-from textlogit.model.fitting import fit, small_grid
-from textlogit.text.split import TEST, TRAIN, VALIDATION
+from textlogit.settings.params import KINDS, Features, Finalize, Params, Split, Train
 from textlogit.text.tokens import Tokens
 from textlogit.training.calibration import calibrate
+from textlogit.training.finalize import finalize, score_rows, train_model
+from textlogit.training.fitting import fit, small_grid
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 

@@ -2,7 +2,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 import textlogit
-from textlogit.model.precision import packed, round_to_half, unpacked
+from textlogit.inference.weights import packed, round_to_half, unpacked
 
 
 def test_rounding_keeps_eight_bits_at_any_size():

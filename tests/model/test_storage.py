@@ -10,13 +10,13 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from textlogit import InputError, TextClassifier, load
-from textlogit.common.params import Kind, Params, Preprocess
+from textlogit.arrays.strings import Strings
 from textlogit.features.weightings import WEIGHTINGS
-from textlogit.model.finalize import train_model
-from textlogit.model.storage import FORMAT
+from textlogit.inference.storage import FORMAT
+from textlogit.settings.params import Kind, Params, Preprocess
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
 from textlogit.training.descent import Run
+from textlogit.training.finalize import train_model
 
 FORMAT_1 = Path(__file__).with_name("format1.safetensors")
 FORMAT_1_PROBABILITIES = {

@@ -14,8 +14,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT
-from textlogit.project.create import create_project
-from textlogit.project.params_file import merged, rewritten
+from textlogit.pipeline.create import create_project
+from textlogit.pipeline.params_file import merged, rewritten
 
 # A project runs the installed library, and that must be this checkout.
 _THIS_LIBRARY = os.environ | {"PYTHONPATH": str(ROOT)}

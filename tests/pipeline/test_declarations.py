@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT, imported_files
 from tests.pipeline.projects import ACTIVE, SMALL, Project
-from textlogit.common.config import parse_params
-from textlogit.project.params_file import default_values, merged
-from textlogit.project.presets import leaves
-from textlogit.project.settings import shares
+from textlogit.pipeline.params_file import default_values, merged
+from textlogit.pipeline.presets import leaves
+from textlogit.pipeline.settings import shares
+from textlogit.settings.config import parse_params
 
 STAGES = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()}
 # For each parameter: another valid value, and the first stage that it affects.

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.pipeline.projects import SMALL, stages_run
-from textlogit.common.params import KINDS, Params
-from textlogit.project.params_file import read_with_defaults, rewritten
+from textlogit.pipeline.params_file import read_with_defaults, rewritten
+from textlogit.settings.params import KINDS, Params
 
 RELEASED = Path(__file__).parent / "release/params.yaml"
 

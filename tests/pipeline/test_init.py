@@ -11,9 +11,9 @@ import pytest
 from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import ACTIVE, INACTIVE, SMALL, Project, write_table
 from textlogit import __version__
-from textlogit.common.errors import InputError
-from textlogit.project.create import create_project
-from textlogit.project.pin import PIN, installed_version
+from textlogit.errors import InputError
+from textlogit.pipeline.create import create_project
+from textlogit.pipeline.pin import PIN, installed_version
 
 
 @pytest.mark.slow

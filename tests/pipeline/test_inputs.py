@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.pipeline.projects import SECRET, SMALL, Project, stages_run, write_table
-from textlogit.common.config import parse_params
-from textlogit.common.errors import InputError
-from textlogit.project.inputs import named_files
-from textlogit.project.links import write_links
-from textlogit.project.params_file import default_values, merged
+from textlogit.errors import InputError
+from textlogit.pipeline.inputs import named_files
+from textlogit.pipeline.links import write_links
+from textlogit.pipeline.params_file import default_values, merged
+from textlogit.settings.config import parse_params
 
 TABLE = SMALL["data"]["source"]
 

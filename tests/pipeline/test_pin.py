@@ -9,10 +9,10 @@ import pytest
 from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
 from textlogit import __version__
-from textlogit.common.errors import InputError
-from textlogit.project.origin import folder_origin, recorded_origin
-from textlogit.project.pin import PIN, installed_version, mismatch, pin_text
-from textlogit.project.upgrade import upgrade_project
+from textlogit.errors import InputError
+from textlogit.pipeline.origin import folder_origin, recorded_origin
+from textlogit.pipeline.pin import PIN, installed_version, mismatch, pin_text
+from textlogit.pipeline.upgrade import upgrade_project
 
 RELEASE = "c915926"  # The commit of 0.1.0
 COMMIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123", "requested_revision": "main"}}

@@ -12,10 +12,10 @@ from safetensors.numpy import load, load_file
 
 import textlogit
 from tests.pipeline.projects import INACTIVE, SECRET, Project, stages_run, write_table
-from textlogit.common.params import Train
-from textlogit.features.csr import Csr
+from textlogit.arrays.csr import Csr
 from textlogit.features.matrix import Matrix
-from textlogit.project.create import create_project
+from textlogit.pipeline.create import create_project
+from textlogit.settings.params import Train
 from textlogit.training.descent import Run, descend
 
 SOURCES = os.environ.get("TEXTLOGIT_SOURCES")

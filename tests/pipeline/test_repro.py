@@ -14,12 +14,12 @@ from textlogit.tables.labelled import read_labelled
 import textlogit
 from stages import dataset as dataset_file
 from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
-from textlogit.common.config import read_params
-from textlogit.common.params import Params
+from textlogit.arrays.strings import Strings
 from textlogit.encoder.source import identify, read_files
-from textlogit.model.fitting import fit
+from textlogit.settings.config import read_params
+from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
+from textlogit.training.fitting import fit
 
 pytestmark = pytest.mark.slow
 TABLE = SMALL["data"]["source"]

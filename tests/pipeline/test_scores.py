@@ -6,7 +6,7 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__
 
 from tests.pipeline.projects import ACTIVE
-from textlogit.project.scores import rounded
+from textlogit.pipeline.scores import rounded
 
 
 def test_scores_are_rounded_and_settings_are_not():

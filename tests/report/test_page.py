@@ -8,21 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from textlogit.arrays.strings import Strings
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Conflict, Conflicts, Group, Leaks, Overlap, Score, Shortcut, Suspect
-from textlogit.common.params import Params, Preprocess, Split, Train
+from textlogit.data.python_inputs import as_labels
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.evaluation.learning_curve import learning_curve
 from textlogit.features.splits import featurize
-from textlogit.model.evaluation import evaluate
-from textlogit.model.finalize import finalize
-from textlogit.model.fitting import Fit, fit, small_grid
-from textlogit.model.inputs import as_labels
-from textlogit.model.learning_curve import learning_curve
 from textlogit.report.page import write_report
 from textlogit.report.shading import located, shortened
+from textlogit.settings.params import Params, Preprocess, Split, Train
 from textlogit.text.dataset import prepare
-from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 from textlogit.training.choice import choose
+from textlogit.training.finalize import finalize
+from textlogit.training.fitting import Fit, fit, small_grid
 from textlogit.training.grid import train_grid
 from textlogit.training.sweep import Study
 

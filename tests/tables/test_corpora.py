@@ -10,9 +10,9 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.tables import download
-from textlogit.tables.corpora import is_description, load_corpus
+from textlogit.corpora import download
+from textlogit.corpora.load import is_description, load_corpus
+from textlogit.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 CORPORA = ROOT / "data" / "corpora"
@@ -61,7 +61,7 @@ def test_polarity_has_the_published_counts():
 
 def test_the_default_corpus_loads_without_heavy_imports():
     code = (
-        "import sys; from textlogit.tables.corpora import load_corpus; load_corpus('data/corpora/polarity.yaml');"
+        "import sys; from textlogit.corpora.load import load_corpus; load_corpus('data/corpora/polarity.yaml');"
         "print({'pandas', 'nltk', 'urllib.request'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"

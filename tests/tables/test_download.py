@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.tables import download
+from textlogit.corpora import download
+from textlogit.errors import InputError
 
 MEMBER = "reviews/all.txt"
 CONTENT = b"a fine film\n" * 1000

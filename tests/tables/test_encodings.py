@@ -1,6 +1,6 @@
 import pytest
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 
 SENTENCES = {
     "cp932": ["配達がとても早くて助かりました①", "味は普通ですが、値段が高すぎます"],

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables import source
 from textlogit.tables.quoting import BadQuoteError, Dialect, whole_rows
 from textlogit.tables.read import TableReader

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
+from textlogit import limits
+from textlogit.errors import InputError
 from textlogit.tables.read import TableReader, read_table
 
 ROWS = [["text", "label"], ['a "good", fine; film', "007"], ["NA", "7"], ["two\nlines", "null"], ["café", "1.10"]]

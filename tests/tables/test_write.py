@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables.batch import Batch
 from textlogit.tables.read import read_table
 from textlogit.tables.write import Output, write_batches

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textlogit.common.errors import InputError
-from textlogit.common.params import Params, Preprocess, Split
+from textlogit.arrays.strings import Strings
+from textlogit.data.split import TEST, TRAIN, VALIDATION, split_rows
+from textlogit.errors import InputError
+from textlogit.settings.params import Params, Preprocess, Split
 from textlogit.text.dataset import prepare, split_notes
-from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
-from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
 

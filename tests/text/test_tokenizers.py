@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.tokenize import TweetTokenizer
 
-from textlogit.common.params import Preprocess
-from textlogit.text.strings import Strings
+from textlogit.arrays.strings import Strings
+from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import _ATTACHED, _UNSPACED, tokenize
 from textlogit.text.tokens import Tokens
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.features.plain import dense, whole
-from textlogit.common.params import KINDS, Train
 from textlogit.features.splits import featurize
+from textlogit.settings.params import KINDS, Train
 from textlogit.training.descent import Run, descend, outputs_for
 
 

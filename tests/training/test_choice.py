@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from textlogit.common.errors import InputError
-from textlogit.common.params import Finalize, Params
+from textlogit.data.split import TRAIN, VALIDATION
+from textlogit.errors import InputError
+from textlogit.settings.params import Finalize, Params
 from textlogit.text.dataset import Dataset
-from textlogit.text.split import TRAIN, VALIDATION
 from textlogit.training.choice import DEFAULT_FEATURES, DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE, choose
 from textlogit.training.descent import Run
 from textlogit.training.sweep import Result

@@ -7,10 +7,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from tests.features.plain import dense, whole
 from tests.training import plain
-from textlogit.common.params import Train
-from textlogit.features.csr import Csr
+from textlogit.arrays.csr import Csr
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.settings.params import Train
 from textlogit.training import descent
 from textlogit.training.descent import RowLabels, Run, descend, minimize, outputs_for
 

@@ -8,10 +8,10 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from tests.features.plain import whole
 from tests.training import plain
-from textlogit.common import limits
-from textlogit.common.errors import InputError
-from textlogit.common.params import KINDS, Train
+from textlogit import limits
+from textlogit.errors import InputError
 from textlogit.features.splits import featurize
+from textlogit.settings.params import KINDS, Train
 from textlogit.training import grid
 from textlogit.training.descent import descend
 from textlogit.training.grid import grid_of, rows_to_see, train_grid

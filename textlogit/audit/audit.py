@@ -11,9 +11,9 @@ from textlogit.audit.leaks import equal_leaks, find_leaks, validation_leaks
 from textlogit.audit.results import Audit, Score, Shortcut
 from textlogit.audit.scores import measure_noise, refit_score, score_of
 from textlogit.audit.shortcuts import find_shortcuts
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.fitting import Fit
+from textlogit.evaluation.evaluate import Evaluation
 from textlogit.text.tokenizers import tokenize
+from textlogit.training.fitting import Fit
 
 
 def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Table) -> Audit:

@@ -6,8 +6,8 @@ from itertools import dropwhile
 
 from numpy import ndarray
 
-from textlogit.common.numbers import evenly_spaced
-from textlogit.text.strings import Strings
+from textlogit.arithmetic import evenly_spaced
+from textlogit.arrays.strings import Strings
 from textlogit.text.tokens import Tokens
 
 SENTENCE_MARKS = ".,!?。，！？、"

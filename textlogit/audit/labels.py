@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import lengths_of
 from textlogit.audit.results import Conflict, Conflicts, Suspect
-from textlogit.common.params import KINDS, Params
-from textlogit.common.threads import thread_map
-from textlogit.model.finalize import score_rows, train_model
-from textlogit.model.fitting import small_grid
+from textlogit.data.split import related_rows
+from textlogit.parallel.threads import thread_map
+from textlogit.settings.params import KINDS, Params
 from textlogit.text.dataset import Dataset
-from textlogit.text.ragged import lengths_of
-from textlogit.text.split import related_rows
 from textlogit.text.tokenizers import tokenize
 from textlogit.training.calibration import calibrate, probabilities
 from textlogit.training.choice import DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE
 from textlogit.training.descent import Run
+from textlogit.training.finalize import score_rows, train_model
+from textlogit.training.fitting import small_grid
 
 ODDS, _SURE = 10, 0.8
 _MOST_SUSPECTS = 1_000

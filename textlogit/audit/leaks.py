@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 from numpy import ndarray
 
+from textlogit.arrays.ragged import lengths_of
 from textlogit.audit.overlap import containing, nearly_equal, same_number
 from textlogit.audit.results import Group, Leaks, Overlap
 from textlogit.audit.scores import refit_score, score_of
-from textlogit.common.params import Split
-from textlogit.data.labelled import number_groups
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.fitting import Fit
+from textlogit.data.reading import number_groups
+from textlogit.data.split import TEST, TRAIN, VALIDATION, split_rows
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.settings.params import Split
 from textlogit.tables.cells import text_table
 from textlogit.text.dataset import Dataset
-from textlogit.text.ragged import lengths_of
-from textlogit.text.split import TEST, TRAIN, VALIDATION, split_rows
+from textlogit.training.fitting import Fit
 
 _KINDS = ("equal", "near", "contained")
 _EXAMPLES = 5  # Of each kind

@@ -7,14 +7,14 @@ each test row, a matching row among `seen` or else -1.
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.threads import stop_if_cancelled, thread_map
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers, spans, take_rows
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, count, words_of
-from textlogit.features.csr import Csr
 from textlogit.kernels.counting import number_rows
 from textlogit.kernels.hashing import MULTIPLIER
-from textlogit.text.ragged import lengths_of, offsets_of, row_numbers, spans, take_rows
+from textlogit.parallel.threads import stop_if_cancelled, thread_map
 from textlogit.text.tokens import Tokens
-from textlogit.text.vocabulary import Vocabulary
 
 SIMILARITY = 0.7
 # A band is a key made of a row's smallest hashes. Two rows at that similarity have an equal band 99 times in 100.

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from textlogit.common.schema import convert
+from textlogit.settings.schema import convert
 
 if TYPE_CHECKING:
     import pyarrow as pa

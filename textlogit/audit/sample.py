@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.numbers import evenly_spaced
-from textlogit.features.csr import Csr
-from textlogit.text.ragged import row_numbers, take_rows
-from textlogit.text.strings import Strings
+from textlogit.arithmetic import evenly_spaced
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.ragged import row_numbers, take_rows
+from textlogit.arrays.strings import Strings
 from textlogit.text.tokens import Tokens
 
 LEAST_ROWS = 8  # That a shortcut must stand in

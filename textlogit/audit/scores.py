@@ -5,11 +5,11 @@ from dataclasses import replace
 from numpy import ndarray
 
 from textlogit.audit.results import Noise, Score
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.finalize import final_rows, score_rows, train_model
-from textlogit.model.fitting import Fit
+from textlogit.data.split import TEST, VALIDATION
+from textlogit.evaluation.evaluate import Evaluation
 from textlogit.text.dataset import Dataset
-from textlogit.text.split import TEST, VALIDATION
+from textlogit.training.finalize import final_rows, score_rows, train_model
+from textlogit.training.fitting import Fit
 from textlogit.training.metrics import accuracy, clearly_better, interval, predictions
 
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import lengths_of
+from textlogit.arrays.strings import Strings
 from textlogit.audit.context import SENTENCE_MARKS, fixed_context
 from textlogit.audit.results import Shortcut
 from textlogit.audit.sample import LEAST_ROWS, Candidate, Sample
 from textlogit.audit.topics import Surroundings
-from textlogit.common.params import Params
+from textlogit.data.split import TEST
+from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
-from textlogit.text.ragged import lengths_of
-from textlogit.text.split import TEST
-from textlogit.text.strings import Strings
 from textlogit.text.tokenizers import TOKENIZERS, tokenize, without_phrases
 from textlogit.text.tokens import Tokens
 

@@ -7,8 +7,8 @@ stands before a usual first word, after a usual last word, or between any two wo
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import lengths_of
 from textlogit.audit.sample import Candidate, Sample
-from textlogit.text.ragged import lengths_of
 
 _LEAST_SHARE = 0.25  # The start, the end or the middle of texts is judged only if it has this share of the places.
 _STAMPED = 0.9  # The share of its class's rows that a phrase must open, or close, to count on that alone

@@ -8,13 +8,13 @@ from textlogit.audit.audit import audit
 from textlogit.audit.results import Audit
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
-from textlogit.common.errors import InputError
-from textlogit.common.files import check_output
-from textlogit.common.params import Data
-from textlogit.model.evaluation import evaluate
-from textlogit.model.fitting import fit, small_grid
+from textlogit.errors import InputError
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.files import check_output
+from textlogit.settings.params import Data
 from textlogit.tables.names import shown
 from textlogit.tables.write import Output, write_table
+from textlogit.training.fitting import fit, small_grid
 
 _LISTED_SUSPECTS = 10
 

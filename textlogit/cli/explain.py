@@ -4,8 +4,8 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from textlogit.cli.printing import print_json
-from textlogit.model.explain import printable
-from textlogit.model.storage import load
+from textlogit.inference.explain import printable
+from textlogit.inference.storage import load
 
 
 def run(arguments: Namespace) -> None:

@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from textlogit.project.create import create_project
+from textlogit.pipeline.create import create_project
 
 
 def run(arguments: Namespace) -> None:

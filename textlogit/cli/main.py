@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from textlogit import __version__
-from textlogit.common.signals import exit_on_signals
+from textlogit.signals import exit_on_signals
 
 
 class _Parser(argparse.ArgumentParser):
@@ -15,7 +15,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> None:
     exit_on_signals()  # Before the slow imports, so that Ctrl-C during them prints no traceback.
-    from textlogit.common.process import run_main
+    from textlogit.process import run_main
 
     arguments = build_parser().parse_args()
     module = f"textlogit.cli.{arguments.command}"

@@ -5,10 +5,10 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from textlogit.common.files import check_output
-from textlogit.common.progress import progress
-from textlogit.model.storage import load
-from textlogit.model.streaming import TablePredictor
+from textlogit.files import check_output
+from textlogit.inference.storage import load
+from textlogit.inference.streaming import TablePredictor
+from textlogit.progress import progress
 from textlogit.tables.batch import Batch
 from textlogit.tables.read import TableReader
 from textlogit.tables.source import ReadOptions

@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from textlogit.checks import check_params
+from textlogit.arrays.strings import Strings
 from textlogit.cli.printing import speaker
-from textlogit.common.params import Data, Params
-from textlogit.data.labelled import Labelled, from_table
+from textlogit.data.reading import Labelled, from_table
 from textlogit.data.source import read_source, table_reader
+from textlogit.settings.params import Data, Params
 from textlogit.tables.names import is_made_up
 from textlogit.text.dataset import Dataset, prepare, split_notes
-from textlogit.text.strings import Strings
+from textlogit.training.checks import check_params
 
 
 def read_dataset(arguments: Namespace, params: Params) -> tuple[Labelled, Dataset]:

@@ -4,10 +4,10 @@ import shlex
 import signal
 from argparse import Namespace
 
-from textlogit.common.errors import InputError
-from textlogit.project.experiment import find_project, run_experiment
-from textlogit.project.pin import mismatch
-from textlogit.project.presets import overrides, read_preset
+from textlogit.errors import InputError
+from textlogit.pipeline.experiment import find_project, run_experiment
+from textlogit.pipeline.pin import mismatch
+from textlogit.pipeline.presets import overrides, read_preset
 
 
 def run(arguments: Namespace) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from textlogit.audit.audit import audit, quick_findings
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
-from textlogit.common.errors import InputError
-from textlogit.common.files import check_output
-from textlogit.model.evaluation import Evaluation, evaluate, summarize
-from textlogit.model.fitting import Fit, fit, small_grid
-from textlogit.model.storage import is_model_file
+from textlogit.errors import InputError
+from textlogit.evaluation.evaluate import Evaluation, evaluate, summarize
+from textlogit.files import check_output
+from textlogit.inference.storage import is_model_file
 from textlogit.tables.names import shown
+from textlogit.training.fitting import Fit, fit, small_grid
 
 _LISTED_CLASSES = 12
 

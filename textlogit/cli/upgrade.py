@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from textlogit.project.experiment import find_project
-from textlogit.project.pin import installed_version
-from textlogit.project.upgrade import upgrade_project
+from textlogit.pipeline.experiment import find_project
+from textlogit.pipeline.pin import installed_version
+from textlogit.pipeline.upgrade import upgrade_project
 
 
 def run(arguments: Namespace) -> None:

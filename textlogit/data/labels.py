@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables.cells import NUMBER, Literal, as_text
 from textlogit.tables.names import listed, shown
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables.cells import NUMBER, text_table
 from textlogit.tables.names import fold, last_word, listed, role_of, shown
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlogit.common.params import Data
+from textlogit.arrays.arrow import from_numpy, strings
 from textlogit.data.roles import SPLITS
-from textlogit.tables.arrow import from_numpy, strings
+from textlogit.settings.params import Data
 from textlogit.tables.cells import as_json
 from textlogit.tables.folders import TableFile
 from textlogit.tables.names import fold, listed, shown

@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from textlogit.common.progress import progress
 from textlogit.encoder.runtime import Runtime, load
 from textlogit.encoder.source import EncoderId
+from textlogit.progress import progress
 
 BATCH_TOKENS = 1024  # Enough rows for fast matrix products; larger batches gain nothing.
 TOKENIZED_AT_ONCE = 1024

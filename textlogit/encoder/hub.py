@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 
 # How long the Hub may take over a question. The files themselves follow the client's HF_HUB_*_TIMEOUT variables.
 SECONDS_IF_CACHED = 5

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 
 # (texts, tokens, dimension) to (texts, dimension). A batch has no padding, so there is nothing to mask.
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from textlogit.common.errors import InputError
 from textlogit.encoder.recipe import POOLINGS, read_recipe
 from textlogit.encoder.source import GRAPHS, EncoderId, data_files, read_files
+from textlogit.errors import InputError
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 OUTPUTS = ("last_hidden_state", "token_embeddings")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
 
-from textlogit.common.errors import InputError, missing_extra
 from textlogit.encoder import hub
 from textlogit.encoder.graph import external_locations
 from textlogit.encoder.names import local_folder
+from textlogit.errors import InputError, missing_extra
 
 GRAPHS = ("onnx/model.onnx", "model.onnx")
 # Stored checksums cover a file named after the graph with one of these endings, even if the graph does not use it.

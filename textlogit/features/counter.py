@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.limits import MAX_SPELLED_CHARACTERS
-from textlogit.common.threads import stop_if_cancelled
-from textlogit.features.csr import Csr
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.ragged import lengths_of, read_only, spans
+from textlogit.arrays.strings import Strings
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.kernels.counting import BLOCK_SHIFT, Pattern, count_ngrams
 from textlogit.kernels.scanning import code_points
-from textlogit.text.ragged import lengths_of, read_only, spans
-from textlogit.text.strings import Strings
+from textlogit.limits import MAX_SPELLED_CHARACTERS
+from textlogit.parallel.threads import stop_if_cancelled
 from textlogit.text.tokens import CODE_POINTS, Tokens
-from textlogit.text.vocabulary import Vocabulary
 
 # Rows of units, which are words or characters: each distinct unit's key, the rows' units, and the rows' offsets.
 Sequences = tuple[ndarray, ndarray, ndarray]

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from numpy import ndarray
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
-from textlogit.common.jobs import run_jobs
-from textlogit.common.params import Preprocess
+from textlogit import limits
+from textlogit.arrays.strings import Strings
 from textlogit.encoder.source import EncoderId, identify
+from textlogit.errors import InputError
+from textlogit.parallel.jobs import run_jobs
+from textlogit.settings.params import Preprocess
 from textlogit.text.dataset import Dataset, Encoded
 from textlogit.text.removal import without_tokens
-from textlogit.text.strings import Strings
 
 
 def sentence_vectors(

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common import limits
-from textlogit.common.params import Kind
+from textlogit import limits
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
-from textlogit.features.csr import Csr
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import chi_squared, class_table, column_sums
 from textlogit.features.weightings import WEIGHTINGS, Arrays, Counts, Labels, row_length
+from textlogit.settings.params import Kind
 from textlogit.text.tokens import Tokens
-from textlogit.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

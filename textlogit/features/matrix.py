@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy import ndarray
 
-from textlogit.features.csr import Csr, padded
+from textlogit.arrays.csr import Csr, padded
 
 
 @dataclass(slots=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from numpy import ndarray
 
-from textlogit.common.params import Kind
+from textlogit.data.split import TEST, TRAIN, VALIDATION
 from textlogit.features.featurizer import Featurizer, fit_features
 from textlogit.features.matrix import Matrix
+from textlogit.settings.params import Kind
 from textlogit.text.dataset import Dataset
-from textlogit.text.split import TEST, TRAIN, VALIDATION
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.features.csr import Csr
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.ragged import row_numbers
 from textlogit.features.matrix import Matrix
-from textlogit.text.ragged import row_numbers
 
 
 def class_table(counts: Matrix, y: ndarray, classes: int, presence: bool) -> Csr:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.errors import InputError
-from textlogit.common.limits import MAX_DENSE_ENTRIES
+from textlogit.arrays.csr import Csr, padded
+from textlogit.arrays.ragged import row_numbers
+from textlogit.errors import InputError
 from textlogit.features.counter import block_of
-from textlogit.features.csr import Csr, padded
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import class_table, inverse_document_frequency, label_divergence
-from textlogit.text.ragged import row_numbers
+from textlogit.limits import MAX_DENSE_ENTRIES
 
 Arrays = dict[str, ndarray]
 

@@ -20,8 +20,8 @@ from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
-from textlogit.common.errors import InputError
-from textlogit.common.files import cache_folder, replacing
+from textlogit.errors import InputError
+from textlogit.files import cache_folder, replacing
 
 Kernel = Callable[..., Any]
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.learning_curve import LearningCurve
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.evaluation.learning_curve import LearningCurve
 from textlogit.report.style import COLOURS, GREY, add_panel, canvas, house_style
 from textlogit.training.calibration import calibration_bins
 

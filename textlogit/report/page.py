@@ -12,17 +12,17 @@ from numpy import ndarray
 
 from textlogit import __version__
 from textlogit.audit.results import Audit
-from textlogit.common.files import write_text
-from textlogit.common.threads import together
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.fitting import Fit
-from textlogit.model.learning_curve import learning_curve
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.evaluation.learning_curve import learning_curve
+from textlogit.files import write_text
+from textlogit.parallel.threads import together
 from textlogit.report import verdict
 from textlogit.report.diagnostics import calibration_figure, learning_figure
 from textlogit.report.inline import Gallery
 from textlogit.report.plots import figures
 from textlogit.report.shading import confident_errors
 from textlogit.training.choice import default_run
+from textlogit.training.fitting import Fit
 from textlogit.training.metrics import confusion_matrix
 from textlogit.training.records import curves_frame, grid_frame, grid_records
 

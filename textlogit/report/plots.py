@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from textlogit.common.files import replacing
+from textlogit.files import replacing
 from textlogit.report import comparisons
 from textlogit.report.confusion import confusion_matrix
 from textlogit.report.style import display_names, house_style

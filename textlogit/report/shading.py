@@ -9,12 +9,12 @@ from itertools import groupby
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.params import Preprocess
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.explain import towards, word_shares
-from textlogit.model.fitting import Fit
-from textlogit.text.strings import Strings
+from textlogit.arrays.strings import Strings
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.inference.explain import towards, word_shares
+from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import tokenize
+from textlogit.training.fitting import Fit
 
 SHADES = 4
 _ERRORS = 20

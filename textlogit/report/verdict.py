@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import ndarray
 
-from textlogit.model.evaluation import Evaluation
-from textlogit.model.fitting import Fit
-from textlogit.model.learning_curve import LearningCurve
+from textlogit.data.split import VALIDATION
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.evaluation.learning_curve import LearningCurve
 from textlogit.report.diagnostics import METRIC_NAMES
 from textlogit.tables.names import listed
-from textlogit.text.split import VALIDATION
+from textlogit.training.fitting import Fit
 
 _MISCALIBRATED = 0.05
 _ROWS_TO_CALIBRATE = 200

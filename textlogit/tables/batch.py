@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from textlogit.tables.arrow import EMPTY, TEXT, Column, strings
+from textlogit.arrays.arrow import EMPTY, TEXT, Column, strings
 from textlogit.tables.cells import as_json, python_values, text_column
 
 

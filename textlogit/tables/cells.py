@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textlogit.common.errors import InputError
-from textlogit.tables.arrow import NULL, TEXT, Column, strings, to_numpy
+from textlogit.arrays.arrow import NULL, TEXT, Column, strings, to_numpy
+from textlogit.errors import InputError
 
 NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _quoted = json.JSONEncoder(ensure_ascii=False).encode

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from textlogit.common.errors import InputError
-from textlogit.tables.arrow import TEXT
+from textlogit.arrays.arrow import TEXT
+from textlogit.errors import InputError
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import from_rows
 from textlogit.tables.header import filled, header_names

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 

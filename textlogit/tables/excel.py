@@ -12,8 +12,8 @@ from typing import Any
 import xlsxwriter
 from python_calamine import CellError
 
-from textlogit.common.errors import InputError
-from textlogit.common.files import scratch_folder
+from textlogit.errors import InputError
+from textlogit.files import scratch_folder
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import as_text, python_values
 from textlogit.tables.sheet import Formatted, SheetBatch

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from textlogit.common.errors import InputError
-from textlogit.common.limits import MAX_ROW_BYTES
+from textlogit.errors import InputError
+from textlogit.limits import MAX_ROW_BYTES
 from textlogit.tables import source as sources
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import from_rows

@@ -9,7 +9,7 @@ from itertools import chain
 
 import pyarrow as pa
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables import lines, records
 from textlogit.tables.batch import Batch
 from textlogit.tables.delimited import read_delimited

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables.cells import NUMBER
 from textlogit.tables.names import column_names, fold, is_made_up, is_usual, listed, role_of, shown
 from textlogit.tables.source import Source

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from textlogit.common.errors import InputError
+from textlogit.errors import InputError
 from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header
 from textlogit.tables.names import fold, is_usual, role_of
 from textlogit.tables.quoting import Dialect

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from textlogit.tables.arrow import EMPTY, NULL, TEXT, from_numpy, strings, to_numpy
+from textlogit.arrays.arrow import EMPTY, NULL, TEXT, from_numpy, strings, to_numpy
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import as_json
 from textlogit.tables.source import Source

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
+from textlogit import limits
+from textlogit.errors import InputError
 
 _WORDS = {
     "text": "text review comment sentence phrase body content message tweet description feedback utterance document "

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from textlogit.common import limits
+from textlogit import limits
 
 
 class BadQuoteError(Exception):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from textlogit.common.errors import InputError
-from textlogit.tables.arrow import TEXT, strings
+from textlogit.arrays.arrow import TEXT, strings
+from textlogit.errors import InputError
 from textlogit.tables.batch import Batch, common_schema
 from textlogit.tables.cells import text_column
 from textlogit.tables.folders import TableFile, table_files

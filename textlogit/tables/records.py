@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
-from textlogit.tables.arrow import TEXT, Column, strings
+from textlogit import limits
+from textlogit.arrays.arrow import TEXT, Column, strings
+from textlogit.errors import InputError
 from textlogit.tables.batch import Batch, joined_records, json_members
 from textlogit.tables.cells import Literal, as_text, from_rows, typed_column
 from textlogit.tables.lines import lines_of

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import pyarrow as pa
 from python_calamine import CellError
 
-from textlogit.tables.arrow import Column
+from textlogit.arrays.arrow import Column
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import as_text, typed_column
 from textlogit.tables.xlsx import NumberFormat

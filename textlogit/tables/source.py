@@ -14,8 +14,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
+from textlogit import limits
+from textlogit.errors import InputError
 from textlogit.tables.encoding import as_utf8
 
 BLOCK_BYTES = 4 * 2**20

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from textlogit.common.errors import InputError
-from textlogit.tables.arrow import from_numpy, strings
+from textlogit.arrays.arrow import from_numpy, strings
+from textlogit.errors import InputError
 from textlogit.tables.batch import Batch
 from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header, header_names
 from textlogit.tables.names import fold, listed, shown

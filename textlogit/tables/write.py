@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textlogit.common.errors import InputError
-from textlogit.common.files import replacing
-from textlogit.tables.arrow import EMPTY, Column, strings
+from textlogit.arrays.arrow import EMPTY, Column, strings
+from textlogit.errors import InputError
+from textlogit.files import replacing
 from textlogit.tables.batch import Batch, joined_records, json_members
 from textlogit.tables.cells import NUMBER, from_rows, python_values, text_column, without_nulls
 

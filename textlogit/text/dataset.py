@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.params import Kind, Params
+from textlogit.arrays.strings import Strings
+from textlogit.data.split import TEST, TRAIN, related_rows, split_rows
 from textlogit.encoder.source import EncoderId
-from textlogit.text.split import TEST, TRAIN, related_rows, split_rows
-from textlogit.text.strings import Strings
+from textlogit.settings.params import Kind, Params
 from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from textlogit.common.params import Preprocess
-from textlogit.text.strings import Strings
+from textlogit.arrays.strings import Strings
+from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import AS_TYPED, UNSPACED, tokenize
 
 _LETTER = f"[^\\W{UNSPACED}]"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from textlogit.common.params import Preprocess
-from textlogit.common.threads import thread_map
+from textlogit.arrays.ragged import read_only, spans
+from textlogit.arrays.strings import Strings
 from textlogit.kernels.scanning import JOINER, LETTER, MARK, SINGLE, SPACE, unknown_characters
-from textlogit.text.ragged import read_only, spans
-from textlogit.text.strings import Strings
+from textlogit.parallel.threads import thread_map
+from textlogit.settings.params import Preprocess
 from textlogit.text.tokens import CODE_POINTS, Tokens
 
 # Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana and Chinese characters.

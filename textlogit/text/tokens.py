@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, read_only, take_rows
+from textlogit.arrays.strings import Strings
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.kernels.counting import number_rows, renumber
 from textlogit.kernels.scanning import LETTER, scan
-from textlogit.text.ragged import join_rows, lengths_of, offsets_of, read_only, take_rows
-from textlogit.text.strings import Strings
-from textlogit.text.vocabulary import Vocabulary
 
 CODE_POINTS = 0x110000
 _AS_THEY_ARE = np.full(CODE_POINTS, LETTER, np.uint8), np.arange(256, dtype=np.uint8)

@@ -7,10 +7,10 @@ earn. Naive Bayes gives each its due, and errs on other rows. Both are linear, s
 import numpy as np
 from numpy import ndarray
 
-from textlogit.features.csr import Csr, padded
+from textlogit.arrays.csr import Csr, padded
+from textlogit.arrays.ragged import row_numbers
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import class_table, column_sums
-from textlogit.text.ragged import row_numbers
 
 _SMOOTHING = 2.0
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from textlogit.common.errors import InputError
-from textlogit.common.params import Params
+from textlogit.data.split import VALIDATION
+from textlogit.errors import InputError
+from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
-from textlogit.text.split import VALIDATION
 from textlogit.training.descent import Run
 from textlogit.training.metrics import clearly_better
 from textlogit.training.sweep import Result

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.numbers import ceil_div
-from textlogit.common.params import Train
-from textlogit.common.threads import stop_if_cancelled
-from textlogit.features.csr import padded
+from textlogit.arithmetic import ceil_div
+from textlogit.arrays.csr import padded
+from textlogit.arrays.ragged import lengths_of
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.descent import add_to_mean, descent_kernel, loss_kernel
 from textlogit.kernels.lanes import Lanes, Sizes, aligned_zeros
@@ -17,7 +16,8 @@ from textlogit.kernels.losses import loss_for
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.kernels.simd import LANES
 from textlogit.kernels.training_rows import COPIED_AT_ONCE, Buffers, TrainingRows
-from textlogit.text.ragged import lengths_of
+from textlogit.parallel.threads import stop_if_cancelled
+from textlogit.settings.params import Train
 from textlogit.training.bayes import NaiveBayes
 
 CHECKPOINTS = 12

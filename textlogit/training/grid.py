@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import product
 
-from textlogit.common import limits
-from textlogit.common.errors import InputError
-from textlogit.common.jobs import job_slots, run_jobs
-from textlogit.common.params import Kind, Train
-from textlogit.common.progress import progress
-from textlogit.features.csr import padded
+from textlogit import limits
+from textlogit.arrays.csr import padded
+from textlogit.errors import InputError
 from textlogit.features.splits import Splits
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.kernels.simd import LANES
+from textlogit.parallel.jobs import job_slots, run_jobs
+from textlogit.progress import progress
+from textlogit.settings.params import Kind, Train
 from textlogit.training.descent import Run, outputs_for
 from textlogit.training.sweep import Result, Study, sweep
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy import ndarray
 
-from textlogit.common.params import Train
 from textlogit.features.splits import Part, Splits
+from textlogit.settings.params import Train
 from textlogit.training.calibration import calibrate
 from textlogit.training.descent import Run, descend, mean_loss, outputs_for, row_labels
 from textlogit.training.metrics import accuracy, macro_f1, predictions

@@ -1,0 +1,1 @@
+"""The array types that every later folder shares."""

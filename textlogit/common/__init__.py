@@ -1,1 +1,0 @@
-"""What every other folder uses: settings, errors, limits, safe writing, threads and jobs."""

@@ -1,0 +1,1 @@
+"""Public corpora: their descriptions, and downloading them."""

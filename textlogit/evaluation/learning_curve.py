@@ -1,0 +1,85 @@
+"""Would more labels help? The winner's settings, trained on nested shares of the training rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.data.split import PARTS, TEST, TRAIN, VALIDATION
+from textlogit.errors import InputError
+from textlogit.parallel.threads import thread_map
+from textlogit.training.finalize import score_rows, train_model
+from textlogit.training.fitting import Fit
+from textlogit.training.metrics import METRICS, clearly_better, interval, predictions, standard_error
+
+_HALVINGS = 4
+_FEWEST_ROWS = 5
+_ROWS_TO_JUDGE = 50  # On fewer held-out rows, two models often agree by chance, and their difference shows no error.
+_SMALL_GAIN, _USEFUL_GAIN = 0.005, 0.02
+
+Outlook = Literal["rising", "flat", "unclear"]
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    metric: str
+    scored_on: str  # "validation" or "test"
+    sizes: list[int]  # Training rows; each is about twice the one before
+    scores: list[float]
+    intervals: list[tuple[float, float]]
+    outlook: Outlook
+
+
+def learning_curve(fit: Fit) -> LearningCurve | None:
+    """Return None if no rows are held out, or if too few are left to train on."""
+    dataset, params, winner = fit.dataset, fit.params, fit.results[fit.winner]
+    part = VALIDATION if len(dataset.rows(VALIDATION)) else TEST
+    held_out, train = dataset.rows(part), _shuffled(fit)
+    sizes = [size for halvings in range(_HALVINGS + 1) if (size := len(train) >> halvings) >= _FEWEST_ROWS]
+    if not len(held_out) or len(sizes) < 2:
+        return None
+
+    def predict(size: int) -> ndarray | None:
+        if size == len(train) and winner.validation_predictions is not None:
+            return winner.validation_predictions
+        kind = params.features.kinds[winner.features]
+        try:
+            model = train_model(dataset, np.sort(train[:size]), kind, winner.run, params)
+        except InputError:  # A rate that suits all rows can diverge on a few.
+            return None
+        return predictions(score_rows(model, dataset, held_out))
+
+    points = zip(sizes, thread_map(predict, sizes), strict=True)
+    predicted = {size: labels for size, labels in reversed(list(points)) if labels is not None}
+    if len(predicted) < 2:
+        return None
+    metric, y, groups = params.model.metric, dataset.y[held_out], dataset.groups_of(held_out)
+    scored = [METRICS[metric](y, labels) for labels in predicted.values()]
+    return LearningCurve(
+        metric,
+        PARTS[part],
+        list(predicted),
+        [score for score, _ in scored],
+        [interval(*score, groups) for score in scored],
+        _outlook(metric, y, list(predicted.values()), groups),
+    )
+
+
+def _shuffled(fit: Fit) -> ndarray:
+    """Return the training rows in a random order that keeps groups together, as new labels would come."""
+    rows, random = fit.dataset.rows(TRAIN), np.random.default_rng([fit.params.seed, 5])
+    if (groups := fit.dataset.groups_of(rows)) is None:
+        return random.permutation(rows)
+    return rows[np.lexsort((random.random(len(rows)), random.random(groups.max() + 1)[groups]))]
+
+
+def _outlook(metric: str, y: ndarray, predicted: list[ndarray], groups: ndarray | None) -> Outlook:
+    """Judge the last doubling. Its gain alone is often within the noise, so the one before may vouch for it."""
+    if len(y) < _ROWS_TO_JUDGE:
+        return "unclear"
+    (half, half_influence), (whole, whole_influence) = (METRICS[metric](y, labels) for labels in predicted[-2:])
+    gain = whole - half
+    if gain >= _SMALL_GAIN and any(clearly_better(metric, y, predicted[-1], less, groups) for less in predicted[-3:-1]):
+        return "rising"
+    return "flat" if gain + 2 * standard_error(whole_influence - half_influence, groups) < _USEFUL_GAIN else "unclear"

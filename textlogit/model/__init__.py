@@ -1,1 +1,0 @@
-"""From the winning run to a model that predicts, and its file."""

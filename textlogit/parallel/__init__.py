@@ -1,0 +1,1 @@
+"""Running independent work on threads, or on a Dask cluster."""

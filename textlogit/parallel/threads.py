@@ -1,0 +1,76 @@
+"""Running independent pieces of work on all cores. Results never depend on the number of threads."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from textlogit.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+_local = threading.local()
+
+
+@contextmanager
+def confined() -> Iterator[None]:
+    """Keep the block's work in the calling thread, as a job on a cluster's worker must: it was given one."""
+    before, _local.confined = is_confined(), True
+    try:
+        yield
+    finally:
+        _local.confined = before
+
+
+def is_confined() -> bool:
+    return getattr(_local, "confined", False)
+
+
+def thread_count() -> int:
+    if is_confined():
+        return 1
+    if wanted := os.environ.get("TEXTLOGIT_THREADS"):
+        if not wanted.isdecimal() or int(wanted) < 1:
+            raise InputError(f"TEXTLOGIT_THREADS is {wanted!r}; set it to a whole number from 1 up, or unset it")
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stop_if_cancelled() -> None:
+    """Long work calls this between kernels, so that its thread ends soon after Ctrl-C or another thread's error."""
+    if any(event.is_set() for event in getattr(_local, "cancelled", ())):
+        raise CancelledError
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Iterator[R]:
+    """Like `map`, on at most `most` threads. It reads only a few items ahead, so it streams."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or (threads := min(thread_count(), most or thread_count())) == 1:
+        yield from map(function, chain(first, items))
+        return
+    cancelled = (*getattr(_local, "cancelled", ()), threading.Event())
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_local, "cancelled", cancelled))
+    running: deque[Future[R]] = deque()
+    try:
+        while first or (first := list(islice(items, 1))):
+            running.append(pool.submit(function, first.pop(0)))
+            if len(running) > 3 * threads:
+                stop_if_cancelled()
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        cancelled[-1].set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """Call two functions at the same time."""
+    calls: list[Callable[[], Any]] = [first, second]
+    one, other = thread_map(lambda call: call(), calls)
+    return one, other

@@ -1,0 +1,1 @@
+"""The parameters: their types, their defaults, and reading them."""
