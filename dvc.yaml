@@ -91,7 +91,7 @@ stages:
     cmd: python -m stages audit
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/winner.json, models/model.safetensors, data/pipeline/table.parquet,
+      data/pipeline/winner.json, models/model.safetensors,
       stages/audit.py,
       "${library}",
     ]

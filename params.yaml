@@ -4,8 +4,12 @@ seed: 0  # Every random choice derives from it
 
 data:
   source: data/corpora/polarity.yaml  # Your table, or a corpus description
-  text: null  # The column of texts. null takes `text`, or else infers it
-  label: null  # The column of labels. null takes `label`, or else infers it
+  validation: null  # A table of validation rows. null draws them from the source
+  test: null  # A table of test rows. null draws them from the source
+  text: null  # The column of texts, or a list. null takes `text`, or else infers it, and adds a title or subject
+  category: null  # A column of values such as a channel or a product, or a list
+  label: null  # The column of labels, or a list of yes/no columns. null takes `label`, or else infers it
+  weight: null  # A column that says how much each row counts in training
   split: null  # A column that says train, validation or test. null takes `split`, if there is one
   group: null  # Rows with one value in this column stay on one side of the split
   encoding: null  # Such as gb18030. null detects it
@@ -13,6 +17,7 @@ data:
   quote: null  # Around a cell: one character, or none. null detects it
   sheet: null  # Of a workbook. null finds the one with the table
   label_separator: null  # Between several labels in one cell. none keeps each cell whole
+  empty_labels: null  # With several labels a row, an empty cell is `none` of them or `unlabelled`
   first_rows: null  # Use only this many rows. null uses all
 
 split:
@@ -91,19 +96,19 @@ features:
     encoder: null
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
     naive_bayes: 0.3
-  embedding:  # `relevance` beside sentence vectors. Name an encoder, and add it to `use`
+  embedding:  # `relevance` beside sentence vectors. Add it to `use`, which downloads the encoder
     weighting: relevance
     ngram_range: [1, 2]
     skip: 2
     char_range: [3, 5]
     min_df: 1
     top_k: null
-    encoder: null
+    encoder: Xenova/all-MiniLM-L6-v2
     encoder_weights: [0.0, 0.25, 0.5, 1.0, 2.0]
     naive_bayes: 0.3
 
 train:  # Each list is an axis of the grid
-  optimizers: [sgd, minibatch, batch, adagrad]  # Any of these four
+  optimizers: [sgd, minibatch, batch, adagrad]  # Any of these four, and adam
   learning_rates: [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0]  # Step sizes
   losses: [cross_entropy, squared_hinge, squared_error]  # Any of these three
   batch_sizes: [10]  # For minibatch
@@ -116,7 +121,7 @@ train:  # Each list is an axis of the grid
   class_weight: null  # balanced makes every class count the same
 
 model:
-  metric: accuracy  # The validation score that chooses: accuracy or macro_f1
+  metric: accuracy  # The validation score that chooses: accuracy (with several labels, micro_f1) or macro_f1
   refit: true  # Train the winner again on train plus validation
   calibrate: true  # Fit a temperature for the probabilities
   mix_classes: true  # Let each class's score draw on the others', where validation shows a gain

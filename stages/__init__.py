@@ -1,4 +1,4 @@
-"""The stages of dvc.yaml. `source`, `dataset`, `arrays`, `runs` and `fitted` read and write the files between them."""
+"""The stages of dvc.yaml. textlogit/pipeline/ reads and writes the files between them."""
 
 import sys
 

@@ -3,16 +3,18 @@
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
 from textlogit.pipeline.dataset_file import read_dataset
-from textlogit.pipeline.features_file import stage_kind, write_features
+from textlogit.pipeline.features_file import write_features
+from textlogit.pipeline.kinds import stage_kind
 from textlogit.pipeline.settings import read_settings
 from textlogit.process import run_main
 
 
 def main() -> None:
     name = stage_kind()
-    kind = read_settings(f"featurize-{name}").features.kinds[name]
-    dataset = with_vectors(read_dataset(), kind.encoder)
-    write_features(name, featurize(dataset, kind)[1], dataset.encoded)
+    params = read_settings(f"featurize-{name}")
+    kind = params.features.kinds[name]
+    dataset = with_vectors(read_dataset(), kind.encoder, params.preprocess)
+    write_features(name, featurize(dataset, kind, params)[1], dataset.encoded)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def main() -> None:
     params, dataset = read_settings("all"), read_dataset()
     remove_unused_kinds(params.features.use)
     results = read_results(params.features.use)
-    number = choose(results, dataset, params)
+    number = choose(results, dataset, params.model.metric)
     winner, run = results[number], results[number].run
     print(f"Chose {winner.features} features, {run.optimizer} at rate {run.learning_rate:g}, {run.loss}.")
     finalize(with_stored_vectors(dataset, winner.features), winner, params).save("models/model.safetensors")

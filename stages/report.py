@@ -3,7 +3,6 @@
 from textlogit.audit.results import Audit
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.files import read_json
-from textlogit.pipeline.dataset_file import row_numbers
 from textlogit.pipeline.fitted import read_fit
 from textlogit.pipeline.settings import read_settings
 from textlogit.process import run_main
@@ -11,9 +10,8 @@ from textlogit.report.page import write_report
 
 
 def main() -> None:
-    params = read_settings("all")
-    fit, audit = read_fit(params), Audit.from_json(read_json("metrics/audit.json"))
-    write_report("metrics/report.html", fit, evaluate(fit.model, fit.dataset), audit, row_numbers(), params.data.source)
+    fit, audit = read_fit(read_settings("all")), Audit.from_json(read_json("metrics/audit.json"))
+    write_report("metrics/report.html", fit, evaluate(fit.model, fit.dataset), audit)
     print("The report is metrics/report.html, and the model is models/model.safetensors.")
 
 

@@ -9,12 +9,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from textlogit.estimator.classifier import TextClassifier
-    from textlogit.inference.model import Model
-    from textlogit.inference.storage import load
+    from textlogit.inference.model import Model, load
 
 __version__ = "0.2.0.dev0"
 __all__ = ["InputError", "Model", "TextClassifier", "load"]
-_HOMES = {"Model": "inference.model", "TextClassifier": "estimator.classifier", "load": "inference.storage"}
+_HOMES = {"Model": "inference.model", "TextClassifier": "estimator.classifier", "load": "inference.model"}
 
 
 def __getattr__(name: str) -> "Any":

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import pyarrow as pa
-from numpy import ndarray
-
 from textlogit.audit import findings
 from textlogit.audit.labels import find_conflicts, find_suspects
 from textlogit.audit.leaks import equal_leaks, find_leaks, validation_leaks
@@ -12,16 +9,14 @@ from textlogit.audit.results import Audit, Score, Shortcut
 from textlogit.audit.scores import measure_noise, refit_score, score_of
 from textlogit.audit.shortcuts import find_shortcuts
 from textlogit.evaluation.evaluate import Evaluation
-from textlogit.text.tokenizers import tokenize
 from textlogit.training.fitting import Fit
 
 
-def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Table) -> Audit:
-    """`rows` holds each dataset row's number in the user's table, and `others` that table's columns with no role."""
-    dataset, numbers = fit.dataset, fit.dataset.tokens.text_numbers()
+def audit(fit: Fit, evaluation: Evaluation | None) -> Audit:
+    dataset, rows, numbers = fit.dataset, fit.dataset.examples.rows, fit.dataset.tokens.text_numbers()
     noise, shortcuts = measure_noise(fit, evaluation), find_shortcuts(dataset, fit.params)
     without = _score_without(fit, shortcuts) if shortcuts and evaluation else None
-    leaks = find_leaks(fit, evaluation, numbers, rows, others) if evaluation else None
+    leaks = find_leaks(fit, evaluation, numbers) if evaluation else None
     conflicts = find_conflicts(dataset, numbers, rows)
     suspects, unlikely = find_suspects(dataset, fit.params, rows)
     lines = [
@@ -36,9 +31,11 @@ def audit(fit: Fit, evaluation: Evaluation | None, rows: ndarray, others: pa.Tab
     return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise, unlikely)
 
 
-def quick_findings(fit: Fit, evaluation: Evaluation | None, rows: ndarray) -> list[str]:
+def quick_findings(fit: Fit, evaluation: Evaluation | None) -> list[str]:
     """Return the findings on shortcuts and equal texts, which take only counting."""
-    dataset, numbers = fit.dataset, fit.dataset.tokens.text_numbers()
+    dataset, rows, numbers = fit.dataset, fit.dataset.examples.rows, fit.dataset.tokens.text_numbers()
+    if not dataset.targets.exclusive:
+        return []
     lines = list(findings.shortcut_findings(find_shortcuts(dataset, fit.params)))
     if evaluation:
         overall = score_of(dataset, evaluation.rows, evaluation.predicted)
@@ -51,4 +48,4 @@ def _score_without(fit: Fit, shortcuts: tuple[Shortcut, ...]) -> Score | None:
     settings = fit.params.preprocess
     removed = (*settings.remove_tokens, *filter(None, (text for s in shortcuts for text in (s.context, s.token))))
     settings = replace(settings, remove_tokens=removed)
-    return refit_score(fit, replace(fit.dataset, tokens=tokenize(fit.dataset.texts, settings), encoded=None))
+    return refit_score(fit, fit.dataset.retokenized(settings))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textlogit.audit.labels import ODDS
 from textlogit.audit.results import Conflicts, Group, Leaks, Noise, Score, Shortcut, Suspect
-from textlogit.tables.names import listed, shown
+from textlogit.messages import listed, shown
 
 _NAMED_SHORTCUTS = 4
 _EQUAL_SHARE, _OVERLAP_SHARE, _GAP = 0.03, 0.2, 0.01

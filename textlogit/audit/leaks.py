@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from numpy import ndarray
 
 from textlogit.arrays.ragged import lengths_of
 from textlogit.audit.overlap import containing, nearly_equal, same_number
 from textlogit.audit.results import Group, Leaks, Overlap
 from textlogit.audit.scores import refit_score, score_of
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.data.reading import number_groups
-from textlogit.data.split import TEST, TRAIN, VALIDATION, split_rows
+from textlogit.data.split import split_rows
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.settings.params import Split
-from textlogit.tables.cells import text_table
+from textlogit.tables.cells import text_column
 from textlogit.text.dataset import Dataset
 from textlogit.training.fitting import Fit
 
@@ -40,12 +40,12 @@ def validation_leaks(dataset: Dataset, numbers: ndarray) -> tuple[int, int]:
 
 def equal_leaks(dataset: Dataset, evaluation: Evaluation, numbers: ndarray) -> Leaks:
     clean = _equal_partners(dataset, numbers) < 0
-    score = score_of(dataset, evaluation.rows[clean], evaluation.predicted[clean])
+    score = score_of(dataset, evaluation.rows[clean], evaluation.predicted.take(np.flatnonzero(clean)))
     return Leaks(len(clean), int((~clean).sum()), 0, 0, score)
 
 
-def find_leaks(fit: Fit, evaluation: Evaluation, numbers: ndarray, rows: ndarray, others: pa.Table) -> Leaks:
-    dataset, test = fit.dataset, evaluation.rows
+def find_leaks(fit: Fit, evaluation: Evaluation, numbers: ndarray) -> Leaks:
+    dataset, test, rows = fit.dataset, evaluation.rows, fit.dataset.examples.rows
     seen, partners = np.flatnonzero(dataset.split != TEST), _equal_partners(dataset, numbers)
     kinds = np.where(partners >= 0, 0, -1)
     for kind, search in enumerate((nearly_equal, containing), 1):
@@ -58,26 +58,29 @@ def find_leaks(fit: Fit, evaluation: Evaluation, numbers: ndarray, rows: ndarray
             text, training_text = dataset.texts.take(np.array([test[at], partners[at]])).to_list()
             examples.append(Overlap(name, int(rows[test[at]]), text, int(rows[partners[at]]), training_text))
     equal, near, contained = np.bincount(kinds + 1, minlength=4)[1:].tolist()
-    clean = score_of(dataset, test[kinds < 0], evaluation.predicted[kinds < 0])
-    group = _cut_group(fit, seen, test, partners, others)
+    clean = score_of(dataset, test[kinds < 0], evaluation.predicted.take(np.flatnonzero(kinds < 0)))
+    group = _cut_group(fit, seen, test, partners)
     return Leaks(len(test), equal, near, contained, clean, group, tuple(examples))
 
 
-def _cut_group(fit: Fit, seen: ndarray, test: ndarray, partners: ndarray, others: pa.Table) -> Group | None:
+def _cut_group(fit: Fit, seen: ndarray, test: ndarray, partners: ndarray) -> Group | None:
     """Return the declared groups if the split cuts them, or else the column that looks most like such groups."""
-    dataset, column, groups = fit.dataset, fit.params.data.group, fit.dataset.groups
+    dataset, column, groups = fit.dataset, fit.dataset.examples.origin.group_column, fit.dataset.groups
     declared = groups is not None and bool((same_number(groups, seen, test) >= 0).any())
     if not declared:
         best, groups = _AGREEMENT, None
-        for name in others.column_names:
-            values = number_groups(text_table(others.select([name]))[name])
-            if (likeness := _group_likeness(dataset.y, values, seen, test, partners)) > best:
+        others = dataset.examples.others
+        for name, cells in zip(others.column_names, others.columns, strict=True) if others is not None else ():
+            values = number_groups(text_column(cells))
+            if (likeness := _group_likeness(dataset.targets.y, values, seen, test, partners)) > best:
                 best, column, groups = likeness, name, values
     if groups is None:
         return None
     settings = Split(validation=0.0, test=len(test) / len(groups))
-    split = split_rows(dataset.tokens, dataset.y, settings, fit.params.seed, groups=groups)
-    regrouped = refit_score(fit, replace(dataset, split=split, groups=groups))
+    origin = replace(dataset.examples.origin, test_only_classes=0)
+    examples = replace(dataset.examples, groups=groups, given_split=None, origin=origin)
+    split = split_rows(examples, dataset.tokens.text_numbers, settings, fit.params.seed)
+    regrouped = refit_score(fit, replace(dataset, examples=examples, split=split))
     return Group(column, declared, int((same_number(groups, seen, test) >= 0).sum()), regrouped)
 
 

@@ -5,19 +5,20 @@ from dataclasses import replace
 from numpy import ndarray
 
 from textlogit.audit.results import Noise, Score
-from textlogit.data.split import TEST, VALIDATION
+from textlogit.data.examples import TEST, VALIDATION
+from textlogit.data.targets import Targets
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.text.dataset import Dataset
-from textlogit.training.finalize import final_rows, score_rows, train_model
+from textlogit.training.finalize import final_rows, score_rows, train_scorer
 from textlogit.training.fitting import Fit
-from textlogit.training.metrics import accuracy, clearly_better, interval, predictions
+from textlogit.training.metrics import clearly_better, interval, micro_f1
 
 
-def score_of(dataset: Dataset, rows: ndarray, predicted: ndarray) -> Score | None:
+def score_of(dataset: Dataset, rows: ndarray, predicted: Targets) -> Score | None:
     if not len(rows):
         return None
-    value, influence = accuracy(dataset.y[rows], predicted)
-    return Score(value, *interval(value, influence, dataset.groups_of(rows)), len(rows))
+    score = micro_f1(dataset.targets.take(rows), predicted)
+    return Score(score.value, *interval(score, dataset.groups_of(rows)), len(rows))
 
 
 def refit_score(fit: Fit, changed: Dataset) -> Score | None:
@@ -27,10 +28,16 @@ def refit_score(fit: Fit, changed: Dataset) -> Score | None:
     winner = fit.results[fit.winner]
     # Sentence vectors are made from whole texts, so they would bring removed tokens back.
     run = winner.run if changed.encoded else replace(winner.run, encoder_weight=0.0)
-    model = train_model(
+    scorer = train_scorer(
         changed, final_rows(changed, fit.params), fit.params.features.kinds[winner.features], run, fit.params
     )
-    return score_of(changed, rows, predictions(score_rows(model, changed, rows)))
+    return score_of(
+        changed,
+        rows,
+        replace(fit.model.head, classes=changed.targets.classes[: changed.examples.taught_classes]).decide(
+            score_rows(scorer, changed, rows)
+        ),
+    )
 
 
 def measure_noise(fit: Fit, evaluation: Evaluation | None) -> Noise:
@@ -48,7 +55,7 @@ def _tied_runs(fit: Fit) -> tuple[int, ...] | None:
     if (winner := fit.results[fit.winner].validation_predictions) is None:
         return None
     rows = fit.dataset.rows(VALIDATION)
-    y, groups = fit.dataset.y[rows], fit.dataset.groups_of(rows)
+    y, groups = fit.dataset.targets.take(rows), fit.dataset.groups_of(rows)
     return tuple(
         at
         for at, result in enumerate(fit.results)

@@ -13,7 +13,7 @@ from textlogit.audit.context import SENTENCE_MARKS, fixed_context
 from textlogit.audit.results import Shortcut
 from textlogit.audit.sample import LEAST_ROWS, Candidate, Sample
 from textlogit.audit.topics import Surroundings
-from textlogit.data.split import TEST
+from textlogit.data.examples import TEST
 from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.tokenizers import TOKENIZERS, tokenize, without_phrases
@@ -34,14 +34,14 @@ def find_shortcuts(dataset: Dataset, params: Params) -> tuple[Shortcut, ...]:
     """Return the shortcuts, the commonest first. After `:(`, another round finds `:-(` in the rows that lack it."""
     settings = replace(params.preprocess, stop_words=False, drop_punctuation=False, stem=False)
     tokens = dataset.tokens if settings == params.preprocess else tokenize(dataset.texts, settings)
-    y, covered = dataset.y, np.zeros(len(dataset.y), bool)
+    y, covered = dataset.targets.y, np.zeros(len(dataset.targets.y), bool)
     found: dict[str, Shortcut] = {}
-    open_labels = set(range(len(dataset.classes)))
+    open_labels = set(range(len(dataset.targets.classes)))
     for _ in range(_ROUNDS):
-        sample = Sample(dataset.texts, tokens, y, len(dataset.classes), covered, params.seed)
+        sample = Sample(dataset.texts, tokens, y, len(dataset.targets.classes), covered, params.seed)
         named = _whole_words(sample, open_labels)
-        if named and len(dataset.classes) > _BROAD_CLASSES:
-            named = _without_topics(sample, named, dataset.classes)
+        if named and len(dataset.targets.classes) > _BROAD_CLASSES:
+            named = _without_topics(sample, named, dataset.targets.classes)
         uncovered, open_labels = ~covered, set()
         for token, candidate in named[: _MOST - len(found)]:
             phrase = TOKENIZERS[settings.tokenizer](Strings.of([token]))
@@ -137,8 +137,10 @@ def _log_choose(n: int, k: int) -> float:
 
 
 def _describe(dataset: Dataset, token: str, label: int, holds: ndarray) -> Shortcut:
-    y, test = dataset.y, dataset.split == TEST
+    y, test = dataset.targets.y, dataset.split == TEST
     own, rows = y == label, int(holds.sum())
     otherwise = np.bincount(y[~test & ~holds], minlength=1).argmax()
     rule = float((np.where(holds, label, otherwise) == y)[test].mean()) if test.any() else None
-    return Shortcut(token, str(dataset.classes[label]), rows, float(holds[own].mean()), float(own[holds].mean()), rule)
+    return Shortcut(
+        token, str(dataset.targets.classes[label]), rows, float(holds[own].mean()), float(own[holds].mean()), rule
+    )

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Audit
@@ -11,10 +10,9 @@ from textlogit.cli.reading import read_dataset
 from textlogit.errors import InputError
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.files import check_output
-from textlogit.settings.params import Data
-from textlogit.tables.names import shown
+from textlogit.messages import shown
 from textlogit.tables.write import Output, write_table
-from textlogit.training.fitting import fit, small_grid
+from textlogit.training.fitting import fit
 
 _LISTED_SUSPECTS = 10
 
@@ -22,13 +20,11 @@ _LISTED_SUSPECTS = 10
 def run(arguments: Namespace) -> None:
     if arguments.suspects:
         Output.at(arguments.suspects)
-        check_output(arguments.suspects, *arguments.table)
+        check_output(arguments.suspects, *arguments.table, arguments.validation, arguments.test)
         if arguments.suspects == "-":
             raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
-    params, say = small_grid(remove_tokens=arguments.remove_token, seed=arguments.seed), speaker(arguments)
-    table, dataset = read_dataset(arguments, params)
-    fitted = fit(dataset, replace(params, data=Data(group=table.columns["group"])))
-    found = audit(fitted, evaluate(fitted.model, fitted.dataset), table.rows, table.others)
+    fitted, say = fit(*read_dataset(arguments)), speaker(arguments)
+    found = audit(fitted, evaluate(fitted.model, fitted.dataset))
     for line in _lines(found):
         say(line)
     if arguments.suspects:

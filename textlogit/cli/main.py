@@ -39,7 +39,12 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
     train.add_argument("--encoder", metavar="NAME", help="add vectors from a Hugging Face model or a local folder")
     train.add_argument("--class-weight", choices=["balanced"], help="make every class count the same")
-    train.add_argument("--metric", choices=["accuracy", "macro_f1"], default="accuracy", help="the score to choose by")
+    train.add_argument(
+        "--metric",
+        choices=["accuracy", "micro_f1", "macro_f1"],
+        default="accuracy",
+        help="the score to choose by (default: accuracy, or micro_f1 with several labels a row)",
+    )
     train.add_argument("--report", metavar="FILE", help="also write the full report, as one HTML file")
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")
@@ -51,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--format", choices=["csv", "tsv", "jsonl"], help="of an output whose name does not say")
     predict.add_argument("--output-column", metavar="NAME", help="name the new columns NAME and NAME_confidence")
     _reading(predict, "the model's own")
+    predict.add_argument("--top", type=_count, metavar="K", help="give the K likeliest labels of each row")
     predict.add_argument("--probabilities", action="store_true", help="add a column for each class's probability")
     predict.add_argument(
         "--no-escape",
@@ -60,7 +66,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     explain = command("explain", "show each word's share of a decision or, with no text, each class's strongest words")
     explain.add_argument("model", metavar="MODEL")
-    explain.add_argument("text", metavar="TEXT", nargs="?")
+    explain.add_argument("text", metavar="TEXT", nargs="*", help="one for each of the model's columns, in their order")
+    explain.add_argument("--label", metavar="LABEL", help="the label to explain (default: the likeliest)")
     explain.add_argument("--top", type=int, default=10, metavar="N", help="strongest words per class (default: 10)")
     _json(explain)
 
@@ -92,8 +99,21 @@ def _labelled_table(parser: argparse.ArgumentParser) -> None:
         "table", metavar="TABLE", nargs="+", help="CSV, TSV, Excel, Parquet, JSON or fastText files, or a folder"
     )
     _reading(parser, "`text`")
-    parser.add_argument("--label", metavar="COLUMN", help="the labels (default: `label`, or else inferred)")
+    parser.add_argument(
+        "--label",
+        action="append",
+        metavar="COLUMN",
+        help="the labels (default: `label`, or else inferred); repeated, a yes/no column for each label",
+    )
     parser.add_argument("--label-separator", metavar="CHAR", help="between a cell's labels; none keeps cells whole")
+    parser.add_argument(
+        "--empty-labels",
+        choices=["none", "unlabelled"],
+        help="with several labels a row: an empty cell has none of them, or has not been labelled yet",
+    )
+    parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts in training")
+    parser.add_argument("--test", metavar="FILE", help="the test rows (default: drawn from the table)")
+    parser.add_argument("--validation", metavar="FILE", help="the validation rows (default: drawn from the table)")
     parser.add_argument("--split", metavar="COLUMN", help="says train, validation or test (default: `split`, if any)")
     parser.add_argument("--group", metavar="COLUMN", help="rows with one value here stay on one side of the split")
     parser.add_argument(
@@ -108,11 +128,25 @@ def _labelled_table(parser: argparse.ArgumentParser) -> None:
 
 
 def _reading(parser: argparse.ArgumentParser, usual_text: str) -> None:
-    parser.add_argument("--text", metavar="COLUMN", help=f"the texts (default: {usual_text}, or else inferred)")
+    parser.add_argument(
+        "--text",
+        action="append",
+        metavar="COLUMN",
+        help=f"the texts (default: {usual_text}, or else inferred); may be repeated",
+    )
+    parser.add_argument(
+        "--category", action="append", metavar="COLUMN", help="values such as a channel or a product; may be repeated"
+    )
     parser.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the one with the table)")
     parser.add_argument("--separator", metavar="CHAR", help="between a row's cells, or tab (default: detected)")
     parser.add_argument("--quote", metavar="CHAR", help="around a cell, or none (default: detected)")
     parser.add_argument("--encoding", metavar="NAME", help="the file's encoding, such as gb18030 (default: detected)")
+
+
+def _count(value: str) -> int:
+    if not value.isdecimal() or int(value) < 1:
+        raise argparse.ArgumentTypeError("give a whole number from 1 up")
+    return int(value)
 
 
 def _json(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
+from textlogit.data.inputs import Columns
 from textlogit.files import check_output
-from textlogit.inference.storage import load
-from textlogit.inference.streaming import TablePredictor
+from textlogit.inference.answers import Answers
+from textlogit.inference.model import load
+from textlogit.inference.streaming import predicted_batches
 from textlogit.progress import progress
 from textlogit.tables.batch import Batch
 from textlogit.tables.read import TableReader
@@ -20,18 +22,19 @@ def run(arguments: Namespace) -> None:
     if arguments.output != "-":
         check_output(arguments.output, arguments.model, *(table for table in arguments.table if table != "-"))
     model = load(arguments.model)
+    given = Columns(tuple(arguments.text or ()), tuple(arguments.category or ()))
     options = ReadOptions(
         encoding=arguments.encoding,
         separator=arguments.separator,
         quote=arguments.quote,
         sheet=arguments.sheet,
-        names=tuple(filter(None, [arguments.text])),
-        expected=tuple(filter(None, [model.text_column])),
+        names=given.names,
+        expected=model.scorer.columns.names,
     )
-    tell_once = cache(partial(print, file=sys.stderr))
-    reader = TableReader(arguments.table, options, tell_once)
-    predictor = TablePredictor(model, arguments.text, arguments.output_column, arguments.probabilities)
-    write_batches(output, _with_progress(predictor.batches(reader)), reader.schema)
+    reader = TableReader(arguments.table, options, tell=cache(partial(print, file=sys.stderr)))
+    as_lists = output.format in ("jsonl", "parquet")
+    answers = Answers(model, arguments.output_column, arguments.probabilities, arguments.top, as_lists)
+    write_batches(output, _with_progress(predicted_batches(answers, reader, given)), reader.schema)
 
 
 def _with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:

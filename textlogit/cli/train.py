@@ -8,36 +8,34 @@ from textlogit.audit.audit import audit, quick_findings
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
 from textlogit.errors import InputError
-from textlogit.evaluation.evaluate import Evaluation, evaluate, summarize
+from textlogit.evaluation.evaluate import Evaluation, evaluate
+from textlogit.evaluation.summary import summarize
 from textlogit.files import check_output
 from textlogit.inference.storage import is_model_file
-from textlogit.tables.names import shown
-from textlogit.training.fitting import Fit, fit, small_grid
+from textlogit.messages import counted, shown
+from textlogit.training.fitting import Fit, fit
+from textlogit.training.metrics import SCORE_NAMES, main_score
 
 _LISTED_CLASSES = 12
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments.output, *arguments.table)
+    tables = [*arguments.table, arguments.validation, arguments.test]
+    check_output(arguments.output, *tables)
     _check_replaced(arguments.output, "a model", is_model_file)
     if arguments.report:
-        check_output(arguments.report, *arguments.table, arguments.output)
+        check_output(arguments.report, *tables, arguments.output)
         _check_replaced(arguments.report, "a report", _is_page)
-    params = small_grid(
-        encoder=arguments.encoder,
-        class_weight=arguments.class_weight,
-        metric=arguments.metric,
-        remove_tokens=arguments.remove_token,
-        seed=arguments.seed,
+    dataset, params = read_dataset(
+        arguments, encoder=arguments.encoder, class_weight=arguments.class_weight, metric=arguments.metric
     )
-    table, dataset = read_dataset(arguments, params)
-    fitted, say = fit(dataset, params, detailed=bool(arguments.report)), speaker(arguments)
+    fitted, say = fit(dataset, params, for_report=bool(arguments.report)), speaker(arguments)
     evaluation = evaluate(fitted.model, fitted.dataset)
     fitted.model.save(arguments.output)
     say(_choice(fitted))
     for line in _scores(fitted, evaluation) if evaluation else ["There are no test rows, so there is no test score."]:
         say(line)
-    findings = quick_findings(fitted, evaluation, table.rows)
+    findings = quick_findings(fitted, evaluation)
     for line in findings:
         say(line)
     if findings:
@@ -46,12 +44,11 @@ def run(arguments: Namespace) -> None:
     if arguments.report:
         from textlogit.report.page import write_report
 
-        audited = audit(fitted, evaluation, table.rows, table.others)
-        write_report(arguments.report, fitted, evaluation, audited, table.rows, arguments.table[0])
+        write_report(arguments.report, fitted, evaluation, audit(fitted, evaluation))
         say(f"Wrote the report to {arguments.report}.")
     if arguments.json:
-        summary = summarize(dataset, table.read, fitted.results[fitted.winner], evaluation)
-        print_json(summary | {"classes": evaluation and evaluation.per_class(dataset.classes), "findings": findings})
+        classes = evaluation and evaluation.per_class()
+        print_json(summarize(fitted, evaluation) | {"classes": classes, "findings": findings})
 
 
 def _check_replaced(path: str, what: str, is_one: Callable[[Path], bool]) -> None:
@@ -66,27 +63,35 @@ def _is_page(path: Path) -> bool:
 
 
 def _choice(fitted: Fit) -> str:
-    winner = fitted.results[fitted.winner]
-    run, accuracy = winner.run, winner.validation_accuracy
-    encoder = f", encoder weight {run.encoder_weight:g}" if fitted.dataset.encoded else ""
-    score = "no validation rows" if accuracy is None else f"validation accuracy {accuracy:.1%}"
-    settings = f"{winner.features} features, {run.optimizer} at rate {run.learning_rate:g}, {run.loss}{encoder}"
-    return f"Chose {settings}, of {len(fitted.results)} runs ({score})."
+    winner, main = fitted.results[fitted.winner], SCORE_NAMES[main_score(fitted.dataset.targets.exclusive)]
+    run = winner.run
+    settings = [f"{winner.features} features", f"{run.optimizer} at rate {run.learning_rate:g}", run.loss]
+    settings += [f"encoder weight {run.encoder_weight:g}"] if fitted.dataset.encoded else []
+    settings += [f"category weight {run.category_weight:g}"] if run.category_weight else []
+    settings += ["words that depend on the categories"] if run.cross_weight else []
+    score = f"validation {main} {winner.validation.main:.1%}" if winner.validation else "no validation rows"
+    return f"Chose {', '.join(settings)}, of {counted(len(fitted.results), 'run')} ({score})."
 
 
 def _scores(fitted: Fit, evaluation: Evaluation) -> Iterator[str]:
-    scores, (low, high) = evaluation.scores, evaluation.intervals["accuracy"]
+    scores, main, (low, high) = evaluation.scores, evaluation.main, evaluation.intervals[evaluation.main]
     yield (
-        f"Test accuracy {scores['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), against a baseline of "
+        f"Test {SCORE_NAMES[main]} {scores[main]:.1%} (95% interval {low:.1%} to {high:.1%}), against a baseline of "
         f"{evaluation.baseline:.1%} for the commonest label. Macro F1 {scores['macro_f1']:.1%}."
     )
-    classes = [row for row in evaluation.per_class(fitted.dataset.classes) if row["rows"]]
+    if not evaluation.truth.exclusive:
+        first, all_right = scores["precision_at_1"], scores["accuracy"]
+        yield f"The likeliest label is right in {first:.1%} of the rows, and the whole set in {all_right:.1%}."
+    classes = [row for row in evaluation.per_class() if row["rows"]]
     if len(classes) > _LISTED_CLASSES:
         yield f"The weakest {_LISTED_CLASSES} of {len(classes):,} classes (--json and --report have all):"
-        classes = sorted(classes, key=lambda row: row["f1"])[:_LISTED_CLASSES]
+        classes = sorted(classes, key=lambda row: (row["f1"], -row["rows"]))[:_LISTED_CLASSES]
     yield "  test rows  precision  recall      F1  label"
     for row in classes:
         precision = "-" if row["precision"] is None else f"{row['precision']:.1%}"
         yield f"  {row['rows']:9,}  {precision:>9}  {row['recall']:6.1%}  {row['f1']:6.1%}  {shown(row['label'])}"
-    if any(row["recall"] == 0 for row in classes) and not fitted.params.train.class_weight:
-        yield "Some classes are never found. --class-weight balanced gives rare ones more weight."
+    if any(row["recall"] == 0 and row["label"] in fitted.model.classes_ for row in classes):
+        if not evaluation.truth.exclusive and fitted.params.model.metric != "macro_f1":
+            yield "Some labels are never found. --metric macro_f1 lowers the thresholds of the hard ones."
+        elif evaluation.truth.exclusive and not fitted.params.train.class_weight:
+            yield "Some classes are never found. --class-weight balanced gives rare ones more weight."

@@ -5,12 +5,12 @@ import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from textlogit.errors import InputError
+from textlogit.messages import Tell, listed, shown
 from textlogit.tables.cells import NUMBER, Literal, as_text
-from textlogit.tables.names import listed, shown
 
 KEEP_WHOLE = ("none", "")  # As the label separator, these say that a cell is one label whatever it holds.
 _LIST_SEPARATORS = "|;,，；、"
@@ -84,7 +84,7 @@ def label_key(label: str) -> str:
     return key
 
 
-def merge_spellings(uses: Iterable[tuple[str, int]], tell: Callable[[str], None]) -> dict[str, str]:
+def merge_spellings(uses: Iterable[tuple[str, int]], tell: Tell) -> dict[str, str]:
     """Return each label's name by its key, in the order of the classes. `uses` gives spellings with their rows."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for label, rows in uses:

@@ -1,90 +1,69 @@
-"""Texts and labels as Python programs hold them: lists, NumPy, pandas or Arrow."""
+"""Texts and categories as Python programs hold them: lists, NumPy, pandas or Arrow, one column or a table."""
 
 from collections.abc import Iterator, Mapping, Set
-from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit import limits
+from textlogit.arithmetic import ceil_div
 from textlogit.arrays.ragged import lengths_of, spans
 from textlogit.arrays.strings import Strings
+from textlogit.data.inputs import Columns, Inputs
 from textlogit.errors import InputError
+from textlogit.messages import listed, shown
 
 _PIECE_ROWS, _PIECE_BYTES = 2**15, 2**22
 _MOST_ROWS_UNCUT = 2**11
 _ROW_TYPES = (list, tuple, ndarray)
+_Cells = Strings | list[Any]  # A column that is in one buffer already, or still has to be encoded
+
+
+def column_names(X: Any) -> list[Any] | None:
+    """Return the names of a DataFrame, an Arrow table, a mapping of columns or a list of records; else None."""
+    if isinstance(X, list):
+        return list(dict.fromkeys(key for row in X for key in row)) if X and isinstance(X[0], Mapping) else None
+    names = X if isinstance(X, Mapping) else getattr(X, "column_names", None) or getattr(X, "columns", None)
+    return None if names is None else list(names)
+
+
+def as_inputs(X: Any, columns: Columns) -> Inputs:
+    """Return each column in one buffer. A missing cell (None or NaN) is empty."""
+    texts, categories = _columns_of(X, columns)
+    return _checked(_encoded(texts, categories, 0, len(texts[0])), 0)
 
 
 def as_strings(texts: Any) -> Strings:
-    """Return the texts in one buffer. A missing one (None or NaN) is empty."""
-    column = _texts_column(texts)
-    return _checked(column if isinstance(column, Strings) else _encode(column, 0), 0)
+    return as_inputs(texts, Columns()).texts[0]
 
 
-def pieces_of(texts: Any) -> Iterator[Strings]:
-    """Yield the texts in at least one piece, each of a size that suits one thread and its caches."""
-    column = _texts_column(texts)
-    rows = len(column)
+def one_row(row: Any, columns: Columns) -> Inputs:
+    """Take one string or, for any model, one mapping from column names to cells."""
+    if isinstance(row, str):
+        return as_inputs([row], columns)
+    if not hasattr(row, "keys") or getattr(row, "ndim", 1) != 1:
+        raise InputError(f"explain takes one string or one record, not {type(row).__name__}; call it once for each row")
+    return as_inputs([dict(row)], columns)
+
+
+def pieces_of(X: Any, columns: Columns) -> Iterator[Inputs]:
+    """Yield the rows in at least one piece, each of a size that suits one thread and its caches."""
+    texts, categories = _columns_of(X, columns)
+    rows = len(texts[0])
     # An even number of equal pieces, so that two threads finish together.
-    pieces = 2 * ceil(rows / (2 * _PIECE_ROWS)) if rows > _MOST_ROWS_UNCUT else 1
-    size = max(ceil(rows / pieces), 1)
+    size = ceil_div(rows, 2 * ceil_div(rows, 2 * _PIECE_ROWS)) if rows > _MOST_ROWS_UNCUT else max(rows, 1)
     for start in range(0, max(rows, 1), size):
-        stop = min(start + size, rows)
-        strings = column.span(start, stop) if isinstance(column, Strings) else _encode(column[start:stop], start)
-        if len(strings.data) <= _PIECE_BYTES:
-            yield strings
+        piece = _encoded(texts, categories, start, min(start + size, rows))
+        if sum(len(text.data) for text in piece.texts) <= _PIECE_BYTES:
+            yield piece
         else:
-            yield from (strings.span(*span) for span in spans(_checked(strings, start).offsets, _PIECE_BYTES))
+            offsets = np.sum([text.offsets for text in _checked(piece, start).texts], axis=0)
+            yield from (piece.span(*span) for span in spans(offsets, _PIECE_BYTES))
 
 
-def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:
-    """Return the distinct labels, sorted and in their own type, and each row's index among them."""
-    column = _one_column(labels, name)
-    if hasattr(column, "to_pylist"):
-        column = column.to_pylist()
-    elif hasattr(column, "to_numpy"):
-        column = column.to_numpy()
-    if isinstance(column, ndarray) and column.dtype.kind in "biuf":
-        classes, y = np.unique(column, return_inverse=True)
-    else:
-        values = _unwrapped(column.tolist() if isinstance(column, ndarray) and column.dtype.kind in "OU" else column)
-        try:
-            distinct = sorted(set(values), key=lambda label: (type(label).__name__, _is_missing(label) or label))
-        except TypeError:
-            raise InputError("each label must be one string or number, not a list") from None
-        index = {label: at for at, label in enumerate(distinct)}
-        y = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
-        classes = np.fromiter(distinct, column.dtype if isinstance(column, ndarray) else object, len(distinct))
-        if not isinstance(column, ndarray) and len(set(map(type, distinct))) == 1 and not isinstance(distinct[0], str):
-            classes = np.array(distinct) if np.isscalar(distinct[0]) else classes
-    for at, label in enumerate(classes[: limits.MAX_CLASSES + 1]):
-        if _is_missing(label):
-            raise InputError(f"{name}[{np.argmax(y == at)}] is missing; give it a value, or leave the row out")
-    return classes, y.astype(np.int32, copy=False)
-
-
-def as_classes(labels: Any) -> tuple[ndarray, ndarray]:
-    """Like `as_labels`, but refuse continuous values. As in scikit-learn, a float must be a whole number."""
-    classes, y = as_labels(labels)
-    for at, label in enumerate(classes):
-        if isinstance(label, float | np.floating) and not float(label).is_integer():
-            raise InputError(
-                f"Unknown label type: continuous. labels[{np.argmax(y == at)}] is {label}; "
-                "give classes as strings or whole numbers, or use a regressor"
-            )
-    return classes, y
-
-
-def _unwrapped(rows: Any) -> Any:
-    """Turn a table of one column, [["a"], ["b"]], into that column. Anything else comes back as it is."""
-    if len(rows) and all(isinstance(row, _ROW_TYPES) and getattr(row, "ndim", 1) and len(row) == 1 for row in rows):
-        return [row[0] for row in rows]
-    return rows
-
-
-def _one_column(values: Any, name: str) -> Any:
+def one_column(values: Any, name: str) -> Any:
+    """Return a list, an array or a column of a library, from anything that holds one value per row."""
     if isinstance(values, list):
         return values
     if isinstance(values, str | bytes):
@@ -98,41 +77,84 @@ def _one_column(values: Any, name: str) -> Any:
         raise InputError(f"{name} has the shape {shape}; pass one column")
     if isinstance(values, ndarray) or hasattr(values, "to_numpy"):
         return values
-    return list(values) if hasattr(values, "__iter__") else _one_column(np.asarray(values), name)
+    return list(values) if hasattr(values, "__iter__") else one_column(np.asarray(values), name)
 
 
-def _texts_column(texts: Any) -> Strings | list[Any]:
-    if isinstance(texts, Strings):
-        return texts
-    column = _one_column(texts, "texts")
+def unwrapped(rows: Any) -> Any:
+    """Turn a table of one column, [["a"], ["b"]], into that column. Anything else comes back as it is."""
+    if len(rows) and all(isinstance(row, _ROW_TYPES) and getattr(row, "ndim", 1) and len(row) == 1 for row in rows):
+        return [row[0] for row in rows]
+    return rows
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or (np.isscalar(value) and value != value)
+
+
+def _columns_of(X: Any, columns: Columns) -> tuple[list[_Cells], list[_Cells]]:
+    """Return the text columns and the categories. A model of one text also takes a lone column of any name."""
+    names = column_names(X)
+    if names is None:
+        if not columns.is_one_text:
+            raise InputError(f"the model reads the columns {listed(columns.names)}; pass a DataFrame that has them")
+        return [_cells(X)], []
+    by_name = {str(name): name for name in names}
+    if columns.is_one_text and len(names) == 1:
+        columns = Columns(tuple(by_name))
+    elif not columns.texts and "text" not in by_name:
+        raise InputError(f"the model reads one text, and the table has the columns {listed(names)}; pass one column")
+    wanted = columns.names or ("text",)
+    if missing := [name for name in wanted if name not in by_name]:
+        raise InputError(f"the table lacks the column {shown(missing[0])} (found: {listed(names)}); add it")
+    own = (by_name[name] for name in wanted)
+    cells = [_cells([row.get(name) for row in X] if isinstance(X, list) else X[name]) for name in own]
+    if len(set(map(len, cells))) > 1:
+        raise InputError(f"the columns {listed(wanted)} differ in length; give each a cell for every row")
+    texts = len(wanted) - len(columns.categories)
+    return cells[:texts], cells[texts:]
+
+
+def _cells(values: Any) -> _Cells:
+    if isinstance(values, Strings):
+        return values
+    column = one_column(values, "texts")
     if hasattr(getattr(column, "array", None), "__arrow_array__"):
         column = column.array.__arrow_array__()
     if hasattr(column, "to_pylist"):
         if str(column.type) not in ("string", "large_string"):
-            return _unwrapped(column.to_pylist())
+            return unwrapped(column.to_pylist())
         return Strings.from_arrow((column.fill_null("") if column.null_count else column).cast("large_string"))
     if not isinstance(column, list):
         column = column.tolist() if hasattr(column, "tolist") else list(column)
-    return _unwrapped(column)
+    return unwrapped(column)
 
 
-def _encode(texts: list[Any], first: int) -> Strings:
+def _encoded(texts: list[_Cells], categories: list[_Cells], start: int, stop: int) -> Inputs:
+    return Inputs(
+        tuple(c.span(start, stop) if isinstance(c, Strings) else _texts(c[start:stop], start) for c in texts),
+        tuple(c.span(start, stop) if isinstance(c, Strings) else _values(c[start:stop]) for c in categories),
+    )
+
+
+def _texts(texts: list[Any], first: int) -> Strings:
     try:
         return Strings.of(texts)
     except TypeError:
         for at, text in enumerate(texts, first):
             if isinstance(text, list | tuple):
                 raise InputError(f"texts[{at}] is a row of length {len(text)}; pass one column of strings") from None
-            if not isinstance(text, str) and not _is_missing(text):
+            if not isinstance(text, str) and not is_missing(text):
                 raise InputError(f"texts[{at}] is of type {type(text).__name__}; each text must be a string") from None
         return Strings.of(text if isinstance(text, str) else "" for text in texts)
 
 
-def _checked(texts: Strings, first: int) -> Strings:
-    if len(texts.data) > limits.MAX_TEXT_BYTES and (sizes := lengths_of(texts.offsets)).max() > limits.MAX_TEXT_BYTES:
-        raise InputError(f"texts[{first + sizes.argmax()}] is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
-    return texts
+def _values(values: list[Any]) -> Strings:
+    """A category's values may be of any type."""
+    return Strings.of(value if isinstance(value, str) else "" if is_missing(value) else str(value) for value in values)
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or (np.isscalar(value) and value != value)
+def _checked(inputs: Inputs, first: int) -> Inputs:
+    for texts in inputs.texts:
+        if (sizes := lengths_of(texts.offsets)).max(initial=0) > limits.MAX_TEXT_BYTES:
+            raise InputError(f"texts[{first + sizes.argmax()}] is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
+    return inputs

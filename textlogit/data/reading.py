@@ -1,189 +1,220 @@
-"""From a table to the texts, labels, splits and groups that training needs."""
+"""From a table whose columns have their roles to `Examples`."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy import ndarray
 
 from textlogit import limits
-from textlogit.arrays.arrow import from_numpy, strings, to_numpy
-from textlogit.data.labels import check_unjoined, label_key, labels_in, list_items, merge_spellings
-from textlogit.data.roles import SPLITS, find_text_column, flags, infer_label_column, inference_note, named_column
-from textlogit.data.source import read_source, table_reader
+from textlogit.arrays.arrow import Column, from_numpy, strings, to_numpy
+from textlogit.arrays.ragged import lengths_of
+from textlogit.arrays.strings import Strings
+from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin
+from textlogit.data.inputs import Columns, Inputs
+from textlogit.data.label_columns import read_labels
+from textlogit.data.labels import KEEP_WHOLE
+from textlogit.data.source import SourceTable, read_source
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
+from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data
-from textlogit.tables.cells import checked_texts, has_content, whole, without_nulls
-from textlogit.tables.names import listed, shown
+from textlogit.tables.cells import distinct_cells, has_content, without_nulls
+from textlogit.tables.names import is_made_up
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """The usable rows of a table. The arrays and `others` have one entry for each."""
-
-    texts: pa.LargeStringArray
-    y: NDArray[np.int32]  # Indices into `classes`.
-    classes: list[str]
-    rows: NDArray[np.int64]  # Where to find each row: the first under the header is 1, and blank lines count.
-    split: NDArray[np.int8] | None  # Indices into SPLITS.
-    groups: NDArray[np.int64] | None
-    others: pa.Table  # The columns with no role.
-    columns: dict[str, str | None]  # The column taken for "text", "label", "split" and "group".
-    read: int  # Used and skipped rows together.
-    skipped: list[int]
-    notes: list[str]  # Lines to show to the user.
+def read_examples(data: Data, tell: Tell = ignore) -> Examples:
+    """Read the table that the settings name. Columns that they do not give are found by name, or inferred."""
+    return examples_in(read_source(data, tell), data, tell)
 
 
-def read_labelled(path: str, data: Data = Data()) -> Labelled:  # noqa: B008
-    """Read a table of labelled texts. Columns that are not given are found by name, or inferred."""
-    notes: list[str] = []
-    labelled = from_table(read_source(table_reader([path], data, notes.append)), str(path), data)
-    labelled.notes[:0] = notes
-    return labelled
-
-
-def from_table(table: pa.Table, source: str, data: Data = Data()) -> Labelled:  # noqa: B008
-    """Do what `read_labelled` does to a table in memory, of any column types. Messages call it `source`."""
-    notes: list[str] = []
-    if not len(table):
-        raise InputError(f"{source} has no rows under its header; add labelled texts")
-    given = {role: getattr(data, role) for role in ("text", "label", "split", "group")}
-    columns = _find_columns(table, source, given, notes)
-    for name in set(filter(None, columns.values())):
-        table = table.set_column(table.column_names.index(name), name, checked_texts(table[name], name, source))
-
-    y, classes = _classes(table, str(columns["label"]), has_content(table[columns["text"]]), data, source, notes)
-    usable = y >= 0
-    is_row = np.logical_or.reduce([to_numpy(column.is_valid()) for column in table.columns])
-    rows, skipped = np.flatnonzero(usable) + 1, (np.flatnonzero(is_row & ~usable) + 1).tolist()
-    if not len(rows):
-        taken = listed([columns["text"], columns["label"]])
-        raise InputError(f"{source} has no row with both a text and a label in the columns {taken}; fill them in")
-    if skipped:
+def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Examples:
+    roles, notes = source.roles, list[str]()
+    is_row = _is_row(source, data.first_rows)
+    has_text = is_row & np.logical_or.reduce([has_content(source.table[name]) for name in roles.texts])
+    weights = _weights(source, has_text, notes) if roles.weight else None
+    candidates = np.flatnonzero(has_text if weights is None else weights > 0)
+    if len(candidates):
+        cells = _taken(source.table.select(roles.labels), candidates)
+        labels = read_labels(cells, candidates + 1, source.name, data, notes.append)
+    if not len(candidates) or not len(labels.targets.labels):
+        taken = listed([*roles.texts, *roles.labels])
+        raise InputError(f"{source.name} has no row with both a text and a label in the columns {taken}; fill them in")
+    places, is_skipped = candidates[labels.is_labelled], is_row & ~has_text
+    is_skipped[candidates[~labels.is_labelled]] = True
+    if skipped := (np.flatnonzero(is_skipped) + 1).tolist():
         plural = "s" * (len(skipped) > 1)
         notes.append(f"Skipped {len(skipped):,} row{plural} with no text or no label: row{plural} {listed(skipped)}.")
-    if not usable.all():
-        table = table.filter(from_numpy(usable))
 
-    texts = table[columns["text"]]
-    too_long = rows[to_numpy(pc.binary_length(texts)) > limits.MAX_TEXT_BYTES]
-    if len(too_long):
-        raise InputError(f"{source}, row {too_long[0]}: the text is over {limits.MAX_TEXT_BYTES >> 20} MB; shorten it")
-    y = y[usable]
-    if (alone := np.bincount(y) == 1).any():
-        notes.append(
-            f"Labels that stand in one row only: {listed([classes[at] for at in y[alone[y]]], 5)}, in row "
-            f"{listed(rows[alone[y]].tolist(), 5)}. If that is a total, a second header or a typing error, correct it."
-        )
-    parts = _split(table, columns["split"], data.split is not None, rows, source, notes) if columns["split"] else None
-    if parts is None:
-        columns["split"] = None
-    return Labelled(
-        texts=whole(texts),
-        y=y,
-        classes=classes,
-        rows=rows,
-        split=parts,
-        groups=number_groups(table[columns["group"]]) if columns["group"] else None,
-        others=table.drop_columns([name for name in table.column_names if name in columns.values()]),
-        columns=columns,
-        read=len(rows) + len(skipped),
-        skipped=skipped,
-        notes=notes,
+    table, rows = _taken(source.table, places), places + 1
+    _note_lone_labels(labels.targets, rows, notes)
+    split, split_column = _given_split(source, table, rows, data, notes)
+    targets, test_only = _test_only_classes_last(labels.targets, split, source.name, notes)
+    is_nameless = Columns(roles.texts, roles.categories).is_one_text and is_made_up(roles.texts[0])
+    origin = Origin(
+        name=source.name,
+        columns=Columns() if is_nameless else Columns(roles.texts, roles.categories),
+        group_column=roles.group,
+        label_separator=None if data.label_separator in KEEP_WHOLE else data.label_separator,
+        skipped=int(is_row.sum()) - len(rows),
+        test_only_classes=test_only,
+        lacks_test=data.validation is not None and data.test is None and split_column is None,
+    )
+    tell(f"Read {is_row.sum():,} rows with {len(targets.classes):,} labels from {source.name}.")
+    for note in notes:
+        tell(note)
+    return Examples(
+        inputs=inputs_of(
+            [table[name] for name in roles.texts], [table[name] for name in roles.categories], source.name, rows
+        ),
+        targets=targets,
+        weights=None if weights is None else weights[places],
+        groups=number_groups(table[roles.group]) if roles.group else None,
+        given_split=split,
+        table_rows=rows,
+        others=table.drop_columns(list(replace(roles, split=split_column).names)),
+        origin=origin,
     )
 
 
-def _find_columns(
-    table: pa.Table, source: str, given: dict[str, str | None], notes: list[str]
-) -> dict[str, str | None]:
-    columns = {role: name and named_column(table, role, name, source) for role, name in given.items()}
-    for role in ("text", "label", "split"):
-        taken = [name for other, name in columns.items() if other != "group"]  # A group may have another role too.
-        if not columns[role] and (name := named_column(table, role, None, source)) not in taken:
-            columns[role] = name
-    inferred = [role for role in ("text", "label") if not columns[role]]
-    if "text" in inferred:
-        columns["text"] = find_text_column(table, None, source, columns.values())
-    if "label" in inferred:
-        columns["label"] = infer_label_column(table, source, columns.values())
-    if columns["text"] == columns["label"]:
-        raise InputError(f"{source}: the text and the label cannot be the same column; correct {flags('label')}")
-    notes += [inference_note(str(columns[role]), role) for role in inferred]
-    return columns
+def inputs_of(texts: list[Column], categories: list[Column], source: object, rows: ndarray | range) -> Inputs:
+    """Take columns of text, and refuse a cell that is too long. `rows` are their rows' numbers."""
+    columns = [Strings.from_arrow(without_nulls(column)) for column in [*texts, *categories]]
+    for column in columns:
+        if (
+            len(column.data) > limits.MAX_TEXT_BYTES
+            and (sizes := lengths_of(column.offsets)).max() > limits.MAX_TEXT_BYTES
+        ):
+            row, most = rows[int(np.argmax(sizes > limits.MAX_TEXT_BYTES))], limits.MAX_TEXT_BYTES >> 20
+            raise InputError(f"{source}, row {row}: the text is over {most} MB; shorten it")
+    return Inputs(tuple(columns[: len(texts)]), tuple(columns[len(texts) :]))
 
 
-def _encode(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
-    """Return each cell's index among the distinct values, and those values."""
-    encoded = whole(without_nulls(column).dictionary_encode())
-    return to_numpy(encoded.indices), encoded.dictionary
+def _is_row(source: SourceTable, first_rows: int | None) -> ndarray:
+    """Tell which rows count. A blank line, which is all nulls, only takes a number."""
+    is_row = np.logical_or.reduce([to_numpy(column.is_valid()) for column in source.table.columns])
+    if first_rows is not None:
+        is_row[first_rows : source.own_rows] = False
+    return is_row
 
 
-def _classes(
-    table: pa.Table, name: str, has_text: NDArray[np.bool_], data: Data, source: str, notes: list[str]
-) -> tuple[NDArray[np.int32], list[str]]:
-    """Return each row's class, which is -1 for a row with no text or no label, and the classes."""
-    y = np.full(len(table), -1, np.int32)
-    if not (used := has_text & has_content(table[name])).any():
-        return y, []
-    codes, values = _encode(table[name] if used.all() else table[name].filter(from_numpy(used)))
-    where, way_out = f"{source}: the column {shown(name)}", f"name the column of labels with {flags('label')}"
-    # Counted in Arrow first, so that a column of ten million identifiers is refused at once.
-    count = len(pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(values))))
-    if count == len(codes) > 1:
-        raise InputError(f"{where} has a different label in every row; {way_out}")
-    if count > limits.MAX_CLASSES:
-        raise InputError(f"{where} has {count:,} labels, more than {limits.MAX_CLASSES:,}; merge some, or {way_out}")
+def _taken(table: pa.Table, places: ndarray) -> pa.Table:
+    if len(places) == len(table):
+        return table
+    is_taken = np.zeros(len(table), bool)
+    is_taken[places] = True
+    return table.filter(from_numpy(is_taken))
 
-    cells = values.to_pylist()
-    if data.label_separator is None:
-        check_unjoined(cells, where)
-    labels = [labels_in(cell, data.label_separator) for cell in cells]
-    for at, own in enumerate(labels):
-        if len(set(map(label_key, own))) > 1:
-            row = np.flatnonzero(used)[np.argmax(codes == at)] + 1
-            keep = "" if list_items(cells[at]) is None else ", or give --label-separator none to keep such cells whole"
+
+def _weights(source: SourceTable, is_used: ndarray, notes: list[str]) -> ndarray:
+    """Return each row's weight: 0 where it is not used, and 1 in a held-out file, which is not trained on as such."""
+    name, weights = str(source.roles.weight), is_used.astype(np.float64)
+    places = np.flatnonzero(is_used[: source.own_rows])
+    codes, values = distinct_cells(_taken(source.table.select([name]), places)[name])
+    weights[places] = np.array(list(map(_number, values.to_pylist())), np.float64)[codes]
+    if (is_bad := ~np.isfinite(weights[places]) | (weights[places] < 0)).any():
+        at = int(is_bad.argmax())
+        raise InputError(
+            f"{source.name}, row {places[at] + 1}: the weight in the column {shown(name)} is "
+            f"{shown(values[codes[at]].as_py())}; give a number from 0 up, with a decimal point"
+        )
+    if zeros := len(places) - int(np.count_nonzero(weights[places])):
+        notes.append(f"Skipped {counted(zeros, 'row')} of weight 0.")
+    if len(places) > zeros:  # Held-out rows get the mean weight, since the refit learns from validation rows.
+        weights[source.own_rows :] *= weights[places].sum() / (len(places) - zeros)
+    return weights
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
+
+
+def _note_lone_labels(targets: Targets, rows: ndarray, notes: list[str]) -> None:
+    if (is_lone := (targets.rows_per_class() == 1)[targets.labels]).any():
+        names, places = targets.classes[targets.labels[is_lone]].tolist(), rows[targets.rows_of_labels()[is_lone]]
+        notes.append(
+            f"Labels that stand in one row only: {listed(names, 5)}, in row {listed(places.tolist(), 5)}. "
+            "If that is a total, a second header or a typing error, correct it."
+        )
+
+
+def _given_split(
+    source: SourceTable, table: pa.Table, rows: ndarray, data: Data, notes: list[str]
+) -> tuple[ndarray | None, str | None]:
+    """Return the parts that the split column and the held-out files give, and that column if it was obeyed."""
+    own, name = int(np.searchsorted(rows, source.own_rows, "right")), source.roles.split
+    if not own:
+        raise InputError(f"{source.name} has no row with both a text and a label; fill them in")
+    by_column = _split_by_column(table[name][:own], name, rows, source.name, data, notes) if name else None
+    if data.validation is None and data.test is None:
+        return by_column, None if by_column is None else name
+    split = np.where(rows > source.own_rows + source.validation_rows, TEST, VALIDATION).astype(np.int8)
+    split[:own] = TRAIN if by_column is None else by_column
+    for part, path in ((VALIDATION, data.validation), (TEST, data.test)):
+        if path is not None and (split[:own] == part).any():
             raise InputError(
-                f"{where} has {len(own)} labels in row {row}, and a text can have only one; keep one{keep}"
+                f"the column {shown(str(name))} of {source.name} marks {PARTS[part]} rows, and {path} is given as the "
+                f"{PARTS[part]} file too; use only one of them"
             )
-    uses = ((own[0], rows) for own, rows in zip(labels, np.bincount(codes).tolist(), strict=True) if own)
-    names = merge_spellings(uses, notes.append)
-    if len(names) == 1:
-        raise InputError(f"{where} has only the label {listed(list(names.values()))}; add another, or {way_out}")
-    index = {key: at for at, key in enumerate(names)}
-    y[used] = np.array([index[label_key(own[0])] if own else -1 for own in labels], np.int32)[codes]
-    return y, list(names.values())
+        if path is not None and not (split == part).any():
+            raise InputError(f"the {PARTS[part]} file {path} has no row with both a text and a label; fill them in")
+    return split, None if by_column is None else name
 
 
-def _split(
-    table: pa.Table, name: str, given: bool, rows: NDArray[np.int64], source: str, notes: list[str]
-) -> NDArray[np.int8] | None:
-    codes, values = _encode(table[name])
+def _split_by_column(
+    column: Column, name: str, rows: ndarray, source: str, data: Data, notes: list[str]
+) -> ndarray | None:
+    codes, values = distinct_cells(column)
     words = pc.utf8_lower(pc.utf8_trim_whitespace(values))
-    matches = [to_numpy(pc.equal(words, word)) for word in strings(SPLITS)]
-    split = np.select(matches, [0, 1, 2], -1).astype(np.int8)[codes]
+    matches = [to_numpy(pc.equal(words, word)) for word in strings(PARTS)]
+    split = np.select(matches, [TRAIN, VALIDATION, TEST], -1).astype(np.int8)[codes]
     if split.min() < 0:
-        i = int(split.argmin())
-        problem = f"row {rows[i]} has {shown(values[codes[i]].as_py())}, not train, validation or test"
-        if given:
+        at = int(split.argmin())
+        problem = f"row {rows[at]} has {shown(values[codes[at]].as_py())}, not train, validation or test"
+        if data.split is not None:
             raise InputError(f"{source}: in the split column {shown(name)}, {problem}; correct that cell")
         notes.append(f"Did not split by the column {shown(name)}: {problem}.")
         return None
-    counts = np.bincount(split, minlength=len(SPLITS))
-    if not counts[0]:
+    counts = np.bincount(split, minlength=len(PARTS))
+    if not counts[TRAIN]:
         raise InputError(f"{source}: the split column {shown(name)} has no train row; mark some, or remove the column")
-    sizes = ", ".join(f"{count:,} {word}" for word, count in zip(SPLITS, counts, strict=True))
+    sizes = ", ".join(f"{count:,} {word}" for word, count in zip(PARTS, counts, strict=True))
     notes.append(f"Split as the column {shown(name)} says: {sizes}.")
     return split
 
 
-def number_groups(column: pa.ChunkedArray) -> NDArray[np.int64]:
+def _test_only_classes_last(
+    targets: Targets, split: ndarray | None, source: str, notes: list[str]
+) -> tuple[Targets, int]:
+    """Move the labels that only test rows have to the end of the classes, so that the model can leave them out."""
+    if split is None:
+        return targets, 0
+    uses, test_uses = targets.rows_per_class(), targets.take(np.flatnonzero(split == TEST)).rows_per_class()
+    if not (is_test_only := (uses > 0) & (uses == test_uses)).any():
+        return targets, 0
+    names, others = targets.classes[is_test_only].tolist(), targets.classes[~is_test_only].tolist()
+    if len(others) < 2:
+        raise InputError(f"{source}: the rows to train on have only the label {listed(others)}; add rows with another")
+    notes.append(
+        f"Training never sees {counted(len(names), 'label')} of the test rows: {listed(names, 5)}. "
+        f"Each of their {counted(int(uses[is_test_only].sum()), 'use')} counts as an error."
+    )
+    order = np.argsort(is_test_only, kind="stable")
+    renumbered = np.argsort(order).astype(np.int32)[targets.labels]
+    return replace(targets, classes=targets.classes[order], labels=renumbered), len(names)
+
+
+def number_groups(column: Column) -> ndarray:
     """Number the groups from 0, without gaps. A row with an empty cell is a group of its own."""
     known = has_content(column)
     groups = np.empty(len(column), np.int64)
     count = 0
     if known.any():
-        groups[known], values = _encode(pc.utf8_trim_whitespace(column.filter(from_numpy(known))))
+        groups[known], values = distinct_cells(pc.utf8_trim_whitespace(column.filter(from_numpy(known))))
         count = len(values)
     groups[~known] = count + np.arange(len(column) - known.sum())
     return groups

@@ -1,22 +1,42 @@
-"""Which column holds the texts, and which the labels."""
+"""Which columns hold the texts, which the labels, and so on."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import pyarrow as pa
 
+from textlogit.data.examples import PARTS
 from textlogit.errors import InputError
+from textlogit.messages import Tell, listed, shown
+from textlogit.settings.params import Data, as_tuple
 from textlogit.tables.cells import NUMBER, text_table
-from textlogit.tables.names import fold, last_word, listed, role_of, shown
+from textlogit.tables.names import fold, last_word, role_of
 
-SPLITS = ("train", "validation", "test")
 _SAMPLE_ROWS = 2_000
 # A word has letters and no digits. Two Chinese or Japanese characters count as one.
 _WORD = re.compile(r"[぀-鿿]{1,2}|(?<![\w/@.-])[^\W\d_぀-鿿]+(?![\w/@]|:/)")
 _GENERAL_WORDS = ("class", "category", "score", "topic", "tag", "type", "类别", "分类", "类型")
 _YES_OR_NO_NAME = re.compile(r"(?i:is|has)(?:[ _-]|[A-Z])|是否")
+_TITLE_WORDS = ("title", "subject", "headline", "标题", "主题")
+_OTHER_TITLES = re.compile("job|author|user|speaker|product|item|movie|film|book|商品|产品", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|.*\d\d:\d\d:\d\d")
+
+
+@dataclass(frozen=True)
+class Roles:
+    texts: tuple[str, ...]
+    categories: tuple[str, ...]
+    labels: tuple[str, ...]  # One column of labels, or a yes/no column for each label
+    split: str | None
+    group: str | None
+    weight: str | None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        others = filter(None, [self.split, self.group, self.weight])
+        return tuple(dict.fromkeys([*self.texts, *self.categories, *self.labels, *others]))
 
 
 @dataclass(frozen=True)
@@ -117,6 +137,47 @@ def _may_be_a_detail(name: str, rivals: list[str]) -> bool:
 
 def _could_label(profile: _Profile) -> bool:
     distinct = set(profile.values)
-    if profile.role == "other" or distinct <= set(SPLITS) or all(map(_is_date, distinct)):
+    if profile.role == "other" or distinct <= set(PARTS) or all(map(_is_date, distinct)):
         return False
     return 1 < len(distinct) <= len(profile.values) * (0.9 if profile.role == "label" else 0.5)
+
+
+def title_column(table: pa.Table, taken: Collection[str]) -> str | None:
+    """Return a column of titles or subject lines. One whose few values repeat is a category, whatever its name."""
+    titles = [name for name in table.column_names if name not in taken and last_word(name) in _TITLE_WORDS]
+    for profile in _profiles(table.select(titles), ()) if titles else []:
+        is_varied = 4 * len(set(profile.values)) > len(profile.values)
+        if profile.words and is_varied and not _OTHER_TITLES.search(profile.name):
+            return profile.name
+    return None
+
+
+def find_roles(table: pa.Table, source: str, data: Data, tell: Tell) -> Roles:
+    """Take the columns that the settings name. Find the others by their names, or infer them."""
+
+    def given(role: str) -> list[str]:
+        return [str(named_column(table, role, name, source)) for name in as_tuple(getattr(data, role))]
+
+    texts, categories, labels, split, weight = map(given, ("text", "category", "label", "split", "weight"))
+    for role, columns in (("text", texts), ("label", labels), ("split", split)):
+        name = None if columns else named_column(table, role, None, source)
+        if name is not None and name not in [*texts, *categories, *labels, *split, *weight]:
+            columns.append(name)
+    group = given("group")  # A group may have another role too.
+    if not texts:
+        texts.append(find_text_column(table, None, source, [*categories, *labels, *split, *weight, *group]))
+        tell(inference_note(texts[0], "text"))
+    if not labels:
+        labels.append(infer_label_column(table, source, [*texts, *categories, *split, *weight, *group]))
+        tell(inference_note(labels[0], "label"))
+    taken = [*texts, *categories, *labels, *split, *weight]
+    if repeated := [name for name, uses in Counter(taken).items() if uses > 1]:
+        raise InputError(
+            f"{source}: two roles cannot have the same column, {shown(repeated[0])}; name each column once"
+        )
+    if not data.text and (title := title_column(table, [*taken, *group])):
+        tell(f"Read the column {shown(title)} together with {shown(texts[0])}; {flags('text')} overrules.")
+        texts.insert(0, title)
+    return Roles(
+        tuple(texts), tuple(categories), tuple(labels), *(next(iter(one), None) for one in (split, group, weight))
+    )

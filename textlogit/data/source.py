@@ -1,25 +1,28 @@
-"""Reading the table to train on, with what its files' names and its metadata say about it."""
+"""Reading the table to train on: its files, any held-out files, and what their names and metadata say."""
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from textlogit.arrays.arrow import from_numpy, strings
-from textlogit.data.roles import SPLITS
-from textlogit.settings.params import Data
-from textlogit.tables.cells import as_json
+from textlogit.arrays.arrow import TEXT, from_numpy, strings
+from textlogit.corpora.load import is_description, load_corpus
+from textlogit.data.examples import PARTS
+from textlogit.data.roles import Roles, find_roles, matching_column
+from textlogit.errors import InputError
+from textlogit.messages import Tell, counted, ignore, listed, shown
+from textlogit.settings.params import Data, as_tuple
+from textlogit.tables.cells import as_json, checked_texts
 from textlogit.tables.folders import TableFile
-from textlogit.tables.names import fold, listed, shown
+from textlogit.tables.names import fold
 from textlogit.tables.read import TableReader
 from textlogit.tables.source import ReadOptions
 
-_SPLIT_WORDS = {
+_PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing"], "test"),
@@ -27,51 +30,110 @@ _SPLIT_WORDS = {
 _LISTED_FILES = 5
 
 
-def table_reader(paths: Sequence[str | Path], data: Data, tell: Callable[[str], None]) -> TableReader:
-    names = tuple(filter(None, [data.text, data.label, data.split, data.group]))
-    return TableReader(paths, ReadOptions(data.encoding, data.separator, data.quote, data.sheet, names, (), True), tell)
+@dataclass(frozen=True)
+class SourceTable:
+    """A table whose columns have been given their roles. Those that have one are text."""
+
+    table: pa.Table
+    roles: Roles
+    name: str  # As messages call it
+    own_rows: int  # The rows after these come from the validation file and the test file.
+    validation_rows: int = 0
 
 
-def read_source(reader: TableReader) -> pa.Table:
-    """Return the whole table. Files named for the parts give it a `split` column, and class numbers become names."""
+def read_source(data: Data, tell: Tell = ignore) -> SourceTable:
+    paths = as_tuple(data.source)
+    if len(paths) == 1 and is_description(paths[0]):
+        table, name = load_corpus(paths[0]), paths[0]
+        if "sentence" in table.column_names:  # The phrases of one sentence overlap.
+            data = replace(data, group=data.group or "sentence")
+    else:
+        reader = TableReader(paths, _options(data), tell)
+        table, name = _whole_table(reader), str(reader)
+    source = with_roles(table, name, data, tell)
+    for part, path in (("validation", data.validation), ("test", data.test)):
+        if path is not None:
+            source = _with_held_out(source, part, path, data, tell)
+    return source
+
+
+def with_roles(table: pa.Table, name: str, data: Data, tell: Tell = ignore) -> SourceTable:
+    """Find the columns of a table in memory, which may have any types."""
+    if not len(table):
+        raise InputError(f"{name} has no rows under its header; add labelled texts")
+    roles = find_roles(table, name, data, tell)
+    for column in roles.names:
+        table = table.set_column(table.column_names.index(column), column, checked_texts(table[column], column, name))
+    return SourceTable(table.replace_schema_metadata(), roles, name, len(table))
+
+
+def _options(data: Data) -> ReadOptions:
+    given = (data.text, data.category, data.label, data.split, data.group, data.weight)
+    names = tuple(name for own in given for name in as_tuple(own))
+    return ReadOptions(data.encoding, data.separator, data.quote, data.sheet, names, to_train=True)
+
+
+def _with_held_out(source: SourceTable, part: str, path: str, data: Data, tell: Tell) -> SourceTable:
+    """Add the rows of a validation or test file, whose columns are matched by name."""
+    roles, first_row = source.roles, len(source.table) + 1
+    needed = (*roles.texts, *roles.categories, *roles.labels)
+    reader = TableReader([path], replace(_options(data), expected=needed), tell)
+    own = TableReader(as_tuple(data.source)).files if not is_description(source.name) else []
+    if {file.path.resolve() for file in own} & {file.path.resolve() for file in reader.files}:
+        raise InputError(f"the {part} file {path} is among the files to train on, so its score would mean nothing")
+    table, columns = _whole_table(reader), []
+    for item in source.table.schema:
+        name = matching_column(table, "column", item.name, path) if item.name in roles.names else None
+        if name is None and item.name in needed:
+            found = listed(table.column_names)
+            raise InputError(f"the {part} file {path} has no column {shown(item.name)} (found: {found}); add it")
+        is_read = name is not None and item.name != roles.split and item.type == TEXT
+        columns.append(checked_texts(table[name], str(name), path) if is_read else pa.nulls(len(table), item.type))
+    tell(f"The {part} rows are those of {path}, numbered from {first_row:,} on.")
+    joined = pa.concat_tables([source.table, pa.Table.from_arrays(columns, schema=source.table.schema)])
+    return replace(source, table=joined, validation_rows=len(table) if part == "validation" else source.validation_rows)
+
+
+def _whole_table(reader: TableReader) -> pa.Table:
+    """Return all rows. Files that are named for the parts give a `split` column, and class numbers become names."""
     table, rows = reader.whole()
     if len(rows) > 1:
         firsts = accumulate(rows, initial=1)
         starts = [f"{shown(file.name)} from row {first:,}" for file, first in zip(reader.files, firsts, strict=False)]
         more = f" and {len(rows) - _LISTED_FILES:,} more" if len(rows) > _LISTED_FILES else ""
-        reader.tell(f"Read {len(rows):,} files as one table: {', '.join(starts[:_LISTED_FILES])}{more}.")
+        reader.tell(f"Read {counted(len(rows), 'file')} as one table: {', '.join(starts[:_LISTED_FILES])}{more}.")
     parts = list(map(_part_named_by, reader.files))
     if "train" in parts and {"validation", "test"} & set(parts) and "split" not in map(fold, table.column_names):
         reader.tell("The files' names give the column 'split'; a file that names no part is train.")
-        numbers = np.repeat([SPLITS.index(part or "train") for part in parts], rows)
-        table = table.append_column("split", strings(SPLITS).take(from_numpy(numbers)))
-    return _with_class_names(table, reader.tell).replace_schema_metadata()
+        numbers = np.repeat([PARTS.index(part or "train") for part in parts], rows)
+        table = table.append_column("split", strings(PARTS).take(from_numpy(numbers)))
+    return _with_class_names(table, reader.tell)
 
 
 def _part_named_by(file: TableFile) -> str | None:
     """Return the part that a file's own name gives, as train-00000-of-00002.parquet does, or else its folder's."""
     for name in reversed(file.name.split("/")):
-        if len(parts := {_SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}) == 1:
+        if len(parts := {_PART_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}) == 1:
             return parts.pop()
     return None
 
 
-def _with_class_names(table: pa.Table, tell: Callable[[str], None]) -> pa.Table:
+def _with_class_names(table: pa.Table, tell: Tell) -> pa.Table:
     """Hugging Face stores a label as a number, with the names in the metadata, and -1 where there is no label."""
     for name, names in _class_names(table.schema).items():
-        column = table[name]
-        is_list = bool(column.type.num_fields)
-        if pa.types.is_integer(column.type.value_type if is_list else column.type):
-            named = dict(enumerate(names)) | {-1: None, None: None}
-            cells = [
-                as_json([named.get(item, item) for item in cell])
-                if isinstance(cell, list)
-                else named.get(cell, str(cell))
-                for cell in column.to_pylist()
-            ]
-            table = table.set_column(table.column_names.index(name), name, strings(cells))
+        kind = table[name].type
+        if pa.types.is_integer(getattr(kind, "value_type", kind)):
+            by_number: dict[int | None, str | None] = {-1: None, None: None, **dict(enumerate(names))}
+            cells = strings(_named(cell, by_number) for cell in table[name].to_pylist())
+            table = table.set_column(table.column_names.index(name), name, cells)
             tell(f"The metadata names the numbers of {shown(name)}: {listed(names, 5)}; -1 is no label.")
     return table
+
+
+def _named(cell: list[int] | int | None, by_number: dict[int | None, str | None]) -> str | None:
+    if isinstance(cell, list):
+        return as_json([_named(item, by_number) for item in cell])
+    return by_number.get(cell, str(cell))
 
 
 def _class_names(schema: pa.Schema) -> dict[str, list[str]]:

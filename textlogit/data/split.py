@@ -4,52 +4,88 @@ A unit is a set of rows that stay together. A stratum is a set of units that is 
 or the whole table where the split is not stratified.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arithmetic import ceil_div
+from textlogit.arrays.ragged import offsets_of
+from textlogit.data.examples import TEST, TRAIN, VALIDATION, Examples
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.settings.params import Split
-from textlogit.text.tokens import Tokens
 
-PARTS = ("train", "validation", "test")
-TRAIN, VALIDATION, TEST = range(3)
 _NEIGHBOURHOODS = 500  # Runs of neighbouring units, where validation is drawn alone
 
 
-def split_rows(
-    tokens: Tokens, y: ndarray, settings: Split, seed: int, given: ndarray | None = None, groups: ndarray | None = None
-) -> ndarray:
-    """Return each row's part. A given split is obeyed; if it has no validation rows, some come out of train."""
+def split_rows(examples: Examples, text_numbers: Callable[[], ndarray], settings: Split, seed: int) -> ndarray:
+    """Return each row's part. `text_numbers` gives equal texts equal numbers, and is called only if rows are drawn.
+
+    A given split is obeyed. If it has no validation rows, some come out of its training rows.
+    """
+    given = examples.given_split
     if given is not None and not (given == TRAIN).any():
         raise InputError("the split column has no 'train' rows; mark the rows to learn from")
-    if given is not None and ((given == VALIDATION).any() or settings.validation == 0):
+    test = settings.test if given is None or examples.origin.lacks_test else 0
+    validation = 0 if given is not None and (given == VALIDATION).any() else settings.validation
+    if given is not None and not test and not validation:
         return given
-    units = related_rows(tokens, groups) if settings.keep_together else np.arange(len(y))
-    strata = y if settings.stratify else np.zeros_like(y)
-    random = np.random.default_rng([seed, 2])
-    if given is None:
-        drawn = _draw_parts(units, strata, settings.test, settings.validation, random)
-        return _train_on_every_class(drawn, units, y)
-    parts, train = given.copy(), given == TRAIN
-    units = np.unique(units[train], return_inverse=True)[1]
-    drawn = _draw_parts(units, strata[train], 0, settings.validation, random)
-    parts[train] = _train_on_every_class(drawn, units, y[train])
+    units = related_rows(text_numbers(), examples.groups) if settings.keep_together else np.arange(len(examples))
+    targets, parts = examples.targets, np.full(len(examples), TRAIN, np.int8) if given is None else given.copy()
+    rows = np.flatnonzero(parts == TRAIN)
+    if given is not None:
+        units, targets = np.unique(units[rows], return_inverse=True)[1], targets.take(rows)
+    strata = _strata(targets) if settings.stratify else np.zeros(len(rows), np.int32)
+    drawn = _draw_parts(units, strata, test, validation, np.random.default_rng([seed, 2]))
+    _train_on_every_class(drawn, units, targets)
+    if test and settings.stratify and not targets.exclusive:
+        _test_rare_labels(drawn, units, targets, most_rows=test * len(rows))
+    parts[rows] = drawn
     return parts
 
 
-def _train_on_every_class(parts: ndarray, units: ndarray, y: ndarray) -> ndarray:
+def _strata(targets: Targets) -> ndarray:
+    """A row with several labels counts as its rarest one. Those with none are a stratum of their own."""
+    if targets.exclusive:
+        return targets.y
+    ranks = np.argsort(np.argsort(targets.rows_per_class(), kind="stable")).astype(np.int32)
+    strata = np.full(len(targets), len(ranks), np.int32)
+    np.minimum.at(strata, targets.rows_of_labels(), ranks[targets.labels])
+    return strata
+
+
+def _train_on_every_class(parts: ndarray, units: ndarray, targets: Targets) -> None:
     """Move a unit to train for each class that has no row there, as when its units were drawn with other classes."""
-    sizes = np.bincount(y)
-    for label in np.flatnonzero((sizes > 0) & (np.bincount(y[parts == TRAIN], minlength=len(sizes)) == 0)):
-        if not (parts[y == label] == TRAIN).any():
-            parts[units == units[np.argmax(y == label)]] = TRAIN
-    return parts
+    rows_of_labels = targets.rows_of_labels()
+    in_train = np.bincount(targets.labels[parts[rows_of_labels] == TRAIN], minlength=len(targets.classes))
+    for label in np.flatnonzero((targets.rows_per_class() > 0) & (in_train == 0)):
+        if not (parts[rows := rows_of_labels[targets.labels == label]] == TRAIN).any():
+            parts[units == units[rows[0]]] = TRAIN
 
 
-def related_rows(tokens: Tokens, groups: ndarray | None) -> ndarray:
-    """Number the sets of rows that equal texts or a common group tie together."""
-    texts = tokens.text_numbers()
+def _test_rare_labels(parts: ndarray, units: ndarray, targets: Targets, most_rows: float) -> None:
+    """Move a unit from train to test for each label that has no row there, unless a label would lose its last.
+
+    The commoner labels come first, and no more than half of `most_rows` are moved.
+    """
+    members, classes = targets.members(), len(targets.classes)
+    in_train, in_test = (targets.take(np.flatnonzero(parts == part)).rows_per_class() for part in (TRAIN, TEST))
+    by_unit, unit_starts, room = np.argsort(units, kind="stable"), offsets_of(np.bincount(units)), most_rows / 2
+    for label in np.argsort(-in_train, kind="stable"):
+        if in_test[label] or in_train[label] < 2:
+            continue
+        rows = members.indices[members.indptr[label] : members.indptr[label + 1]]
+        for unit in dict.fromkeys(units[rows[parts[rows] == TRAIN]].tolist()):
+            own = by_unit[unit_starts[unit] : unit_starts[unit + 1]]
+            moved = np.bincount(targets.take(own).labels, minlength=classes)
+            if len(own) <= room and not ((moved > 0) & (moved == in_train)).any():
+                parts[own], in_train, in_test, room = TEST, in_train - moved, in_test + moved, room - len(own)
+                break
+
+
+def related_rows(texts: ndarray, groups: ndarray | None) -> ndarray:
+    """Number the sets of rows that equal texts or a common group tie together. `texts` numbers the equal texts."""
     if groups is None:
         return texts
     from scipy.sparse import coo_array

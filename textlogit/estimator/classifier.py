@@ -1,6 +1,7 @@
-"""The Python interface: a scikit-learn estimator that does not need scikit-learn."""
+"""`TextClassifier`."""
 
 import inspect
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,28 +10,38 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit import limits
-from textlogit.data.python_inputs import as_classes, as_labels, as_strings
+from textlogit.data.examples import Examples, Origin
+from textlogit.data.inputs import Columns
+from textlogit.data.python_inputs import as_inputs, column_names
+from textlogit.data.python_labels import as_labels, as_targets, as_weights
 from textlogit.errors import InputError
 from textlogit.estimator.routing import MetadataRouting
 from textlogit.inference.explain import Explanation
 from textlogit.inference.model import Model
+from textlogit.messages import listed
+from textlogit.settings.params import as_tuple
 from textlogit.text.dataset import prepare
 from textlogit.training.checks import check_params
-from textlogit.training.fitting import fit, small_grid
+from textlogit.training.defaults import small_grid
+from textlogit.training.fitting import fit
 
 
 class TextClassifier(MetadataRouting):
     """The model of `textlogit train`. `fit` holds out a tenth of the rows to choose and calibrate, then refits on all.
 
+    text: a DataFrame's column or columns of texts. By default, all that `category` does not name.
+    category: its column or columns of values, such as a channel or a product.
     encoder: a Hugging Face model or a local folder, whose sentence vectors join the n-grams.
     class_weight: "balanced" makes every class count the same in training.
-    metric: "accuracy" or "macro_f1", the validation score that chooses.
+    metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1", or "macro_f1".
     learning_rates: the rates to try instead of the default ones.
     """
 
     def __init__(
         self,
         *,
+        text: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
         encoder: str | None = None,
         class_weight: str | None = None,
         metric: str = "accuracy",
@@ -39,6 +50,8 @@ class TextClassifier(MetadataRouting):
         remove_tokens: tuple[str, ...] = (),
         seed: int = 0,
     ) -> None:
+        self.text = text
+        self.category = category
         self.encoder = encoder
         self.class_weight = class_weight
         self.metric = metric
@@ -47,24 +60,27 @@ class TextClassifier(MetadataRouting):
         self.remove_tokens = remove_tokens
         self.seed = seed
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn from texts and their labels. Rows of one group stay on one side of the validation split."""
-        params = small_grid(**self.get_params())
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from texts, or a table of them, and their labels. Rows of one group stay on one side of the split.
+
+        `y` has a label for each row, or a list or set of labels for each, or is a rows × labels matrix of 0 and 1.
+        """
+        examples = _examples(X, y, self._columns_in(X), groups, sample_weight)
+        settings = {key: value for key, value in self.get_params().items() if key not in ("text", "category")}
+        params = small_grid(**settings, several_labels=not examples.targets.exclusive)
         check_params(params)
-        texts, (classes, labels) = as_strings(X), as_classes(y)
-        groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
-        _check_rows(len(texts), labels=labels, groups=groups)
-        if not 2 <= len(classes) <= limits.MAX_CLASSES:
-            raise InputError(f"the labels have {len(classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
         params = replace(params, split=replace(params.split, test=0.0))
-        fitted = fit(prepare(texts, labels, classes, params, groups=groups), params)
+        fitted = fit(prepare(examples, params), params)
         winner = fitted.results[fitted.winner]
-        self.model_, self.classes_ = fitted.model, classes
-        self.best_run_, self.validation_accuracy_ = winner.run, winner.validation_accuracy
+        self.model_, self.classes_ = fitted.model, fitted.model.classes_
+        self.best_run_, self.validation_accuracy_ = winner.run, winner.validation and winner.validation.main
         return self
 
     def predict(self, X: Any) -> ndarray:
         return self._model().predict(X)
+
+    def predict_labels(self, X: Any) -> list[list[Any]]:
+        return self._model().predict_labels(X)
 
     def predict_proba(self, X: Any) -> ndarray:
         return self._model().predict_proba(X)
@@ -73,12 +89,23 @@ class TextClassifier(MetadataRouting):
         return self._model().decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy."""
-        predicted, (classes, labels) = self.predict(X), as_classes(y)
-        _check_rows(len(predicted), labels=labels, weights=sample_weight)
-        return float(np.average(predicted == classes[labels], weights=sample_weight))
+        """Return the accuracy. As in scikit-learn, a row with several labels is right only if all of them are."""
+        predicted, truth = self.predict(X), as_targets(y)
+        _check_rows(len(predicted), labels=truth, weights=sample_weight)
+        if predicted.ndim == 1 and truth.exclusive:
+            return float(np.average(predicted == truth.classes[truth.y], weights=sample_weight))
+        is_matrix = truth.classes.tolist() == list(range(len(self.classes_))) and not isinstance(
+            self.classes_[0], np.integer
+        )
+        wanted = (replace(truth, classes=self.classes_) if is_matrix else truth).to_lists()
+        given = (
+            (self.classes_[row > 0].tolist() for row in predicted)
+            if predicted.ndim == 2
+            else ([one] for one in predicted)
+        )
+        return float(np.average([set(a) == set(b) for a, b in zip(given, wanted, strict=True)], weights=sample_weight))
 
-    def explain(self, text: str, label: Any = None) -> Explanation:
+    def explain(self, text: Any, label: Any = None) -> Explanation:
         return self._model().explain(text, label)
 
     def strongest_words(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
@@ -106,7 +133,21 @@ class TextClassifier(MetadataRouting):
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         inputs = InputTags(one_d_array=True, two_d_array=False, string=True)
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=inputs)
+        classifier = ClassifierTags(multi_label=True)
+        return Tags("classifier", TargetTags(required=True), classifier_tags=classifier, input_tags=inputs)
+
+    def _columns_in(self, X: Any) -> Columns:
+        texts, categories = (tuple(map(str, as_tuple(names))) for names in (self.text, self.category))
+        if (names := column_names(X)) is None:
+            if texts or categories:
+                raise InputError(
+                    f"the columns {listed(texts + categories)} are named, so pass a DataFrame that has them"
+                )
+            return Columns()
+        columns = Columns(texts or tuple(str(name) for name in names if str(name) not in categories), categories)
+        if not columns.texts or len(set(columns.names)) < len(columns.names):
+            raise InputError(f"the table has the columns {listed(names)}; name each once, and at least one as `text`")
+        return columns
 
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
@@ -116,7 +157,21 @@ class TextClassifier(MetadataRouting):
         return self.model_
 
 
-def _check_rows(texts: int, **columns: ndarray | None) -> None:
+def _examples(X: Any, y: Any, columns: Columns, groups: Any, sample_weight: Any) -> Examples:
+    inputs, targets = as_inputs(X, columns), as_targets(y)
+    groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
+    weights = None if sample_weight is None else as_weights(sample_weight)
+    _check_rows(len(inputs), labels=targets, groups=groups, weights=weights)
+    if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
+        raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
+    if weights is not None and not weights.all():  # A row of weight 0 is no row.
+        rows = np.flatnonzero(weights)
+        inputs, targets, weights = inputs.take(rows), targets.take(rows), weights[rows]
+        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    return Examples(inputs, targets, weights, groups, origin=Origin(columns=columns))
+
+
+def _check_rows(texts: int, **columns: Sized | None) -> None:
     for name, column in columns.items():
         if column is not None and len(column) != texts:
             raise InputError(f"there are {texts:,} texts but {len(column):,} {name}; give one for each text")

@@ -1,4 +1,4 @@
-"""Scoring a model on the test rows, and the summary of a whole fit."""
+"""Scoring a model on the test rows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,13 +6,23 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from textlogit.data.split import TEST, TRAIN, VALIDATION
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
+from textlogit.data.targets import Targets
+from textlogit.inference.head import likeliest
 from textlogit.inference.model import Model
 from textlogit.text.dataset import Dataset
-from textlogit.training.calibration import calibration_error, log_losses, probabilities
 from textlogit.training.finalize import score_rows
-from textlogit.training.metrics import accuracy, class_totals, interval, macro_f1, predictions, standard_error
-from textlogit.training.sweep import Result
+from textlogit.training.metrics import (
+    Z_95,
+    accuracy,
+    class_totals,
+    interval,
+    macro_f1,
+    main_score,
+    mean_of,
+    micro_f1,
+    standard_error,
+)
 
 Interval = tuple[float, float]
 
@@ -20,16 +30,25 @@ Interval = tuple[float, float]
 @dataclass(frozen=True)
 class Evaluation:
     rows: ndarray  # The test rows' places in the dataset
-    y: ndarray
-    predicted: ndarray
+    truth: Targets  # Its classes begin with the model's. Any others stand only in test rows.
+    predicted: Targets
     probabilities: ndarray
-    scores: dict[str, float]  # accuracy, macro_f1, log_loss and calibration_error
-    intervals: dict[str, Interval]  # At 95%, by group where there are groups; also for "baseline"
-    baseline: float  # The accuracy of always answering with the commonest training label
+    scores: dict[str, float]  # accuracy, macro_f1, log_loss, calibration_error, and maybe micro_f1, precision_at_1
+    baselines: dict[str, float]  # Of always answering with the commonest training label: accuracy, and the main score
+    intervals: dict[str, Interval]  # At 95%, by group where there are groups; also for "baseline", of the main score
 
-    def per_class(self, classes: ndarray) -> list[dict[str, Any]]:
+    @property
+    def main(self) -> str:
+        """The name of the score to lead with."""
+        return main_score(self.truth.exclusive)
+
+    @property
+    def baseline(self) -> float:
+        return self.baselines[self.main]
+
+    def per_class(self) -> list[dict[str, Any]]:
         """Return each class's test rows, precision, recall and F1. One that has no denominator is None."""
-        totals = (total.tolist() for total in class_totals(self.y, self.predicted, len(classes)))
+        totals = (total.tolist() for total in class_totals(self.truth, self.predicted))
         return [
             {
                 "label": label,
@@ -38,56 +57,56 @@ class Evaluation:
                 "recall": right / true if true else None,
                 "f1": 2 * right / (true + given) if true + given else None,
             }
-            for label, right, true, given in zip(classes.tolist(), *totals, strict=True)
+            for label, right, true, given in zip(self.truth.classes.tolist(), *totals, strict=True)
         ]
+
+    def calibration_bins(self, bins: int = 10) -> tuple[ndarray, ndarray, ndarray]:
+        return calibration_bins(*top_label(self.probabilities, self.truth), bins)
 
 
 def evaluate(model: Model, dataset: Dataset) -> Evaluation | None:
     """Return the model's scores on the test rows, or None if there are none."""
     if not len(rows := dataset.rows(TEST)):
         return None
-    raw, y, groups = score_rows(model, dataset, rows), dataset.y[rows], dataset.groups_of(rows)
-    predicted, chances = predictions(raw), probabilities(raw, model.temperature)
-    commonest = np.full_like(y, np.bincount(dataset.y[dataset.rows(TRAIN, VALIDATION)]).argmax())
-    shares = {
-        "accuracy": accuracy(y, predicted),
-        "macro_f1": macro_f1(y, predicted),
-        "baseline": accuracy(y, commonest),
+    raw, truth, groups = score_rows(model.scorer, dataset, rows), dataset.targets.take(rows), dataset.groups_of(rows)
+    predicted, chances = model.head.decide(raw), model.head.probabilities(raw)
+    confidence, is_right = top_label(chances, truth)
+    commonest = _always(dataset.targets.take(dataset.rows(TRAIN, VALIDATION)), len(rows))
+    shares = {"accuracy": accuracy(truth, predicted), "macro_f1": macro_f1(truth, predicted)}
+    if not truth.exclusive:
+        shares |= {"micro_f1": micro_f1(truth, predicted), "precision_at_1": mean_of(is_right)}
+    baseline = micro_f1(truth, commonest)
+    intervals = {name: interval(share, groups, len(truth.labels)) for name, share in shares.items()}
+    loss = mean_of(model.head.log_losses(raw, truth))
+    margin = Z_95 * standard_error(loss.influence, groups)
+    intervals |= {
+        "baseline": interval(baseline, groups),
+        "log_loss": (max(loss.value - margin, 0), loss.value + margin),
     }
-    intervals = {name: interval(*share, groups) for name, share in shares.items()}
-    losses = log_losses(raw, y, model.temperature)
-    loss = float(losses.mean())
-    margin = 1.96 * standard_error((losses - loss) / len(y), groups)
-    intervals["log_loss"] = max(loss - margin, 0.0), loss + margin
-    scores = {
-        "accuracy": shares["accuracy"][0],
-        "macro_f1": shares["macro_f1"][0],
-        "log_loss": loss,
-        "calibration_error": calibration_error(chances, y),
+    sizes, confidences, accuracies = calibration_bins(confidence, is_right)
+    error = float(np.average(np.abs(confidences - accuracies), weights=sizes))
+    scores = {name: share.value for name, share in shares.items()} | {
+        "log_loss": loss.value,
+        "calibration_error": error,
     }
-    return Evaluation(rows, y, predicted, chances, scores, intervals, shares["baseline"][0])
+    baselines = {"accuracy": accuracy(truth, commonest).value, main_score(truth.exclusive): baseline.value}
+    return Evaluation(rows, truth, predicted, chances, scores, baselines, intervals)
 
 
-def summarize(dataset: Dataset, read: int, winner: Result, evaluation: Evaluation | None) -> dict[str, Any]:
-    """Return what `metrics/summary.json` holds. It has no text and no label, since it goes into git."""
-    run, used = winner.run, len(dataset.y)
-    low, high = evaluation.intervals["accuracy"] if evaluation else (None, None)
-    scores = (
-        evaluation.scores if evaluation else dict.fromkeys(["accuracy", "macro_f1", "log_loss", "calibration_error"])
-    )
-    return {
-        "rows": {"read": read, "used": used, "skipped": read - used},
-        "best": {
-            "features": winner.features,
-            "optimizer": run.optimizer,
-            "learning_rate": run.learning_rate,
-            "loss": run.loss,
-            "batch_size": run.batch_size,
-            "l2": run.l2,
-            "samples": run.samples,
-            "encoder_weight": run.encoder_weight,
-        },
-        "validation": {"accuracy": winner.validation_accuracy, "macro_f1": winner.validation_macro_f1},
-        "test": {**scores, "accuracy_low": low, "accuracy_high": high},
-        "baseline": {"accuracy": evaluation.baseline if evaluation else None},
-    }
+def _always(training: Targets, rows: int) -> Targets:
+    """Return the commonest label for each of so many rows."""
+    labels = np.full(rows, training.rows_per_class().argmax(), np.int32)
+    return Targets(training.classes, labels, None if training.exclusive else np.arange(rows + 1))
+
+
+def top_label(probabilities: ndarray, truth: Targets) -> tuple[ndarray, ndarray]:
+    """Return the probability of each row's likeliest label, and whether the row has that label."""
+    best = likeliest(truth.classes, probabilities, 1)
+    return probabilities[np.arange(len(truth)), best.labels], best.found_in(truth)
+
+
+def calibration_bins(confidence: ndarray, is_right: ndarray, bins: int = 10) -> tuple[ndarray, ndarray, ndarray]:
+    """Sort rows by their confidence into bins of equal count; return each bin's size, confidence and accuracy."""
+    pieces = np.array_split(np.argsort(confidence, kind="stable"), min(bins, len(confidence)))
+    sizes, confidences, accuracies = np.array([(len(p), confidence[p].mean(), is_right[p].mean()) for p in pieces]).T
+    return sizes, confidences, accuracies

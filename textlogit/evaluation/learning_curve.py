@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 from numpy import ndarray
 
-from textlogit.data.split import PARTS, TEST, TRAIN, VALIDATION
+from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.parallel.threads import thread_map
-from textlogit.training.finalize import score_rows, train_model
+from textlogit.training.finalize import score_rows, train_scorer
 from textlogit.training.fitting import Fit
-from textlogit.training.metrics import METRICS, clearly_better, interval, predictions, standard_error
+from textlogit.training.heads import rough_head
+from textlogit.training.metrics import METRICS, clearly_better, interval, main_score, standard_error
 
 _HALVINGS = 4
 _FEWEST_ROWS = 5
@@ -39,30 +41,33 @@ def learning_curve(fit: Fit) -> LearningCurve | None:
     sizes = [size for halvings in range(_HALVINGS + 1) if (size := len(train) >> halvings) >= _FEWEST_ROWS]
     if not len(held_out) or len(sizes) < 2:
         return None
+    truth = dataset.taught_targets(held_out) if part == VALIDATION else dataset.targets.take(held_out)
 
-    def predict(size: int) -> ndarray | None:
+    def predict(size: int) -> Targets | None:
         if size == len(train) and winner.validation_predictions is not None:
             return winner.validation_predictions
         kind = params.features.kinds[winner.features]
         try:
-            model = train_model(dataset, np.sort(train[:size]), kind, winner.run, params)
+            scorer = train_scorer(dataset, np.sort(train[:size]), kind, winner.run, params)
         except InputError:  # A rate that suits all rows can diverge on a few.
             return None
-        return predictions(score_rows(model, dataset, held_out))
+        scores = score_rows(scorer, dataset, held_out)
+        # The model's own head was fitted to more rows, so where validation rows allow, each size gets its own.
+        return (rough_head(scores, truth)[0] if part == VALIDATION else fit.model.head).decide(scores)
 
     points = zip(sizes, thread_map(predict, sizes), strict=True)
     predicted = {size: labels for size, labels in reversed(list(points)) if labels is not None}
     if len(predicted) < 2:
         return None
-    metric, y, groups = params.model.metric, dataset.y[held_out], dataset.groups_of(held_out)
-    scored = [METRICS[metric](y, labels) for labels in predicted.values()]
+    metric, groups = params.model.metric, dataset.groups_of(held_out)
+    scored = [METRICS[metric](truth, labels) for labels in predicted.values()]
     return LearningCurve(
-        metric,
+        metric if metric == "macro_f1" else main_score(truth.exclusive),
         PARTS[part],
         list(predicted),
         [score for score, _ in scored],
-        [interval(*score, groups) for score in scored],
-        _outlook(metric, y, list(predicted.values()), groups),
+        [interval(score, groups) for score in scored],
+        _outlook(metric, truth, list(predicted.values()), groups),
     )
 
 
@@ -74,12 +79,14 @@ def _shuffled(fit: Fit) -> ndarray:
     return rows[np.lexsort((random.random(len(rows)), random.random(groups.max() + 1)[groups]))]
 
 
-def _outlook(metric: str, y: ndarray, predicted: list[ndarray], groups: ndarray | None) -> Outlook:
+def _outlook(metric: str, truth: Targets, predicted: list[Targets], groups: ndarray | None) -> Outlook:
     """Judge the last doubling. Its gain alone is often within the noise, so the one before may vouch for it."""
-    if len(y) < _ROWS_TO_JUDGE:
+    if len(truth) < _ROWS_TO_JUDGE:
         return "unclear"
-    (half, half_influence), (whole, whole_influence) = (METRICS[metric](y, labels) for labels in predicted[-2:])
+    (half, half_influence), (whole, whole_influence) = (METRICS[metric](truth, labels) for labels in predicted[-2:])
     gain = whole - half
-    if gain >= _SMALL_GAIN and any(clearly_better(metric, y, predicted[-1], less, groups) for less in predicted[-3:-1]):
+    if gain >= _SMALL_GAIN and any(
+        clearly_better(metric, truth, predicted[-1], less, groups) for less in predicted[-3:-1]
+    ):
         return "rising"
     return "flat" if gain + 2 * standard_error(whole_influence - half_influence, groups) < _USEFUL_GAIN else "unclear"

@@ -9,7 +9,7 @@ from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, read_only, spans
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.kernels.counting import BLOCK_SHIFT, Pattern, count_ngrams
+from textlogit.kernels.counting import FAMILY_SHIFT, Pattern, count_ngrams
 from textlogit.kernels.scanning import code_points
 from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.parallel.threads import stop_if_cancelled
@@ -42,18 +42,18 @@ class Patterns:
     def words(shortest: int, longest: int, skip: int = 0, edges: bool = False) -> "Patterns":
         """N-grams, and as a second pattern the pairs with 1 to `skip` words between them."""
         edge = _TEXT_EDGE if edges else 0
-        adjacent = Pattern(block=WORDS, shortest=shortest, longest=longest, edge=edge)
-        return Patterns(adjacent, Pattern(block=SKIPS, farthest=skip + 1, edge=edge)) if skip else Patterns(adjacent)
+        adjacent = Pattern(family=WORDS, shortest=shortest, longest=longest, edge=edge)
+        return Patterns(adjacent, Pattern(family=SKIPS, farthest=skip + 1, edge=edge)) if skip else Patterns(adjacent)
 
     @staticmethod
     def characters(shortest: int, longest: int) -> "Patterns":
         """N-grams of a word with a space on both sides."""
-        return Patterns(Pattern(block=CHARACTERS, shortest=shortest, longest=longest, edge=ord(" ")))
+        return Patterns(Pattern(family=CHARACTERS, shortest=shortest, longest=longest, edge=ord(" ")))
 
 
-def block_of(keys: ndarray) -> ndarray:
+def family_of(keys: ndarray) -> ndarray:
     """Return WORDS, SKIPS or CHARACTERS for each n-gram's key."""
-    return (keys >> BLOCK_SHIFT).view(np.int64)
+    return (keys >> FAMILY_SHIFT).view(np.int64)
 
 
 def words_of(tokens: Tokens) -> Sequences:

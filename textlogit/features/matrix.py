@@ -1,5 +1,6 @@
 """The matrix that training and prediction read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,21 +11,30 @@ from textlogit.arrays.csr import Csr, padded
 
 @dataclass(slots=True)
 class Matrix:
-    """`direct + uses @ parts` in the first `width` columns, and then the `dense` columns.
+    """`direct + words @ spellings` in the first `width` columns, and then the `dense` columns.
 
-    A word's character n-grams depend on the word alone, so they are stored once: `uses` is rows × words and
-    `parts` is words × n-grams. That takes a fifth of the memory, and prediction folds `parts` into a score per word.
+    A word's character n-grams depend on the word alone, so they are stored once: `words` is rows × words, and
+    `spellings` is words × n-grams. That takes a fifth of the memory, and prediction sums them once for each word.
     """
 
     direct: Csr
-    uses: Csr
-    parts: Csr
+    words: Csr
+    spellings: Csr
     dense: ndarray  # float32: sentence vectors, or no columns at all
     width: int
 
     @staticmethod
     def plain(direct: Csr, width: int) -> "Matrix":
         return Matrix(direct, Csr.empty(len(direct)), Csr.empty(0), np.empty((len(direct), 0), np.float32), width)
+
+    @staticmethod
+    def side_by_side(matrices: Sequence["Matrix"]) -> "Matrix":
+        """Join matrices of the same rows. All but the first have only `direct` entries."""
+        joined = matrices[0]
+        for other in matrices[1:]:
+            moved = replace(other.direct, indices=other.direct.indices + np.int32(joined.width))
+            joined = replace(joined, direct=joined.direct.beside(moved), width=joined.width + other.width)
+        return joined
 
     def __len__(self) -> int:
         return len(self.direct)
@@ -36,24 +46,31 @@ class Matrix:
     @property
     def row_entries(self) -> float:
         """About how many entries a row has, with the bias."""
-        per_word = len(self.parts.data) / max(len(self.parts), 1)
-        return (len(self.direct.data) + len(self.uses.data) * per_word) / len(self) + self.dense.shape[1] + 1
+        per_word = len(self.spellings.data) / max(len(self.spellings), 1)
+        return (len(self.direct.data) + len(self.words.data) * per_word) / len(self) + self.dense.shape[1] + 1
 
     def with_dense_times(self, factor: float) -> "Matrix":
         """A factor of 0 leaves the dense columns out."""
         return replace(self, dense=self.dense * np.float32(factor) if factor else self.dense[:, :0].copy())
 
+    def with_direct_times(self, factors: ndarray) -> "Matrix":
+        """Multiply each column's direct entries by its factor. Those that become 0 are left out."""
+        data = self.direct.data * factors[self.direct.indices]
+        is_kept = data != 0
+        indptr = np.concatenate([[0], np.cumsum(is_kept)])[self.direct.indptr]
+        return replace(self, direct=Csr(indptr, self.direct.indices[is_kept], data[is_kept]))
+
     def take(self, rows: ndarray) -> "Matrix":
-        return replace(self, direct=self.direct.take(rows), uses=self.uses.take(rows), dense=self.dense[rows])
+        return replace(self, direct=self.direct.take(rows), words=self.words.take(rows), dense=self.dense[rows])
 
     def scores(self, weights: ndarray, lanes: int) -> ndarray:
         """Return rows × lanes scores. `weights` has a row per column and then the bias; whole vectors are read."""
         out = np.zeros((len(self), padded(lanes)), np.float32)
         self.direct.add_product(weights, out)
-        if len(self.parts):
-            folded = np.zeros((len(self.parts), padded(lanes)), np.float32)
-            self.parts.add_product(weights, folded)
-            self.uses.add_product(folded, out)
+        if len(self.spellings):
+            by_word = np.zeros((len(self.spellings), padded(lanes)), np.float32)
+            self.spellings.add_product(weights, by_word)
+            self.words.add_product(by_word, out)
         if self.dense.shape[1]:
             Csr.from_dense(self.dense).add_product(weights[self.width :], out)
         return out[:, :lanes] + weights[self.columns, :lanes]

@@ -1,47 +1,69 @@
 """One feature kind's matrices for the three parts of a dataset."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 from numpy import ndarray
 
-from textlogit.data.split import TEST, TRAIN, VALIDATION
-from textlogit.features.featurizer import Featurizer, fit_features
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
+from textlogit.data.targets import Targets
+from textlogit.features.featurizer import Featurizer, Span, fit_features
+from textlogit.features.label_names import name_rows
 from textlogit.features.matrix import Matrix
-from textlogit.settings.params import Kind
+from textlogit.features.readings import Role
+from textlogit.features.statistics import Supervision
+from textlogit.settings.params import Kind, Params, Selection
 from textlogit.text.dataset import Dataset
 
 
 @dataclass(frozen=True)
 class Part:
     matrix: Matrix
-    y: ndarray
+    targets: Targets
+    weights: ndarray | None = None  # Of training rows
+
+    @property
+    def supervision(self) -> Supervision:
+        return Supervision(self.targets, self.weights)
 
 
 @dataclass(frozen=True)
 class Splits:
     """All that training needs. A part with no rows is None."""
 
-    classes: int
     train: Part
     validation: Part | None
     test: Part | None
+    spans: tuple[Span, ...] = ()
 
 
-def fit_rows(dataset: Dataset, kind: Kind, rows: ndarray) -> tuple[Featurizer, Part]:
-    y = dataset.y[rows]
-    featurizer, matrix = fit_features(
-        kind, dataset.tokens.take(rows), y, len(dataset.classes), dataset.vectors_of(rows, kind)
-    )
-    return featurizer, Part(matrix, y)
+def fit_rows(
+    dataset: Dataset, kind: Kind, rows: ndarray, params: Params, without: Collection[Role] = ()
+) -> tuple[Featurizer, Part]:
+    """Learn the features from these rows. With several labels a row, rows of the labels' names follow them."""
+    tokenized, targets, weights = dataset.tokenized.take(rows), dataset.taught_targets(rows), dataset.weights_of(rows)
+    vectors, min_df = dataset.vectors_of(rows) if kind.encoder else None, kind.min_df
+    if not targets.exclusive:
+        names, their_targets = name_rows(targets.classes, tokenized, params.preprocess)
+        tokenized, targets = tokenized.followed_by(names), targets.followed_by(their_targets)
+        weights = None if weights is None else np.pad(weights, (0, len(names)), constant_values=1)
+        vectors = None if vectors is None else np.pad(vectors, [(0, len(names)), (0, 0)])
+        min_df = max(min_df, 2)  # An n-gram of one row would take a weight for every label, and gains nothing.
+    selection, supervision = Selection(min_df, kind.top_k, params.seed), Supervision(targets, weights)
+    featurizer, matrix = fit_features(kind.ngrams, selection, tokenized, supervision, vectors, without)
+    return featurizer, Part(matrix, targets, weights)
 
 
-def featurize(dataset: Dataset, kind: Kind, with_test: bool = True) -> tuple[Featurizer, Splits]:
+def featurize(dataset: Dataset, kind: Kind, params: Params, with_test: bool = True) -> tuple[Featurizer, Splits]:
     """Fit on the training rows alone, so that nothing of the others' texts or labels leaks in."""
-    featurizer, train = fit_rows(dataset, kind, dataset.rows(TRAIN))
+    featurizer, train = fit_rows(dataset, kind, dataset.rows(TRAIN), params)
 
     def held_out(part: int) -> Part | None:
         if not len(rows := dataset.rows(part)):
             return None
-        return Part(featurizer.transform(dataset.tokens.take(rows), dataset.vectors_of(rows, kind)), dataset.y[rows])
+        matrix = featurizer.transform(dataset.tokenized.take(rows), dataset.vectors_of(rows) if kind.encoder else None)
+        return Part(matrix, dataset.targets.take(rows) if part == TEST else dataset.taught_targets(rows))
 
-    return featurizer, Splits(len(dataset.classes), train, held_out(VALIDATION), held_out(TEST) if with_test else None)
+    test = held_out(TEST) if with_test else None
+    return featurizer, Splits(train, held_out(VALIDATION), test, tuple(featurizer.spans))

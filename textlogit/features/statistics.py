@@ -1,24 +1,74 @@
 """What the training rows say about each column. All work on sparse classes × columns tables."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
+
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import row_numbers
+from textlogit.data.targets import Targets
 from textlogit.features.matrix import Matrix
 
 
-def class_table(counts: Matrix, y: ndarray, classes: int, presence: bool) -> Csr:
-    """Return, for each class and column, the sum of the counts or, with `presence`, the rows that have the column.
+@dataclass(frozen=True, eq=False)
+class Supervision:
+    """The training rows' labels, and how much each row counts."""
 
-    A row is counted once for each of its words that holds a character n-gram.
-    """
-    members = Csr.members(y, classes)
+    targets: Targets
+    weights: ndarray | None = None  # With a mean of about 1
+
+    @property
+    def classes(self) -> int:
+        return len(self.targets.classes)
+
+    @cached_property
+    def members(self) -> Csr:
+        """Classes × rows, with the rows' weights. With several labels, the rows that have none are one more class."""
+        return self.targets.with_class_for_none().members(self.weights)
+
+    @cached_property
+    def shares(self) -> ndarray:
+        """For each class of `members`, the share of rows that have it."""
+        return self.members.row_sums(self.members.data.astype(float)) / len(self.targets)
+
+    def take(self, rows: ndarray) -> "Supervision":
+        return Supervision(self.targets.take(rows), None if self.weights is None else self.weights[rows])
+
+    def class_table(self, counts: Matrix, presence: bool) -> Csr:
+        """Return, for each class and column, the sum of the counts or, with `presence`, the rows with the column."""
+        return summed_rows(self.members, counts, presence)
+
+
+@dataclass(frozen=True)
+class ColumnStatistics:
+    supervision: Supervision
+    presence: Csr  # Classes × columns: the training rows that have the column, by their weights
+    rows_with: ndarray  # How many training rows have each column, whatever their labels and weights
+
+    @staticmethod
+    def of(counts: Matrix, supervision: Supervision) -> "ColumnStatistics":
+        presence = supervision.class_table(counts, presence=True)
+        if supervision.weights is None and supervision.targets.exclusive:  # Then the table has each row once.
+            return ColumnStatistics(supervision, presence, column_sums(presence, counts.width))
+        all_rows = Csr.from_dense(np.ones((1, len(counts)), np.float32))
+        return ColumnStatistics(supervision, presence, column_sums(summed_rows(all_rows, counts, True), counts.width))
+
+    def of_columns(self, is_kept: ndarray) -> "ColumnStatistics":
+        """Drop the other columns, in place."""
+        self.presence.keep_columns(is_kept)
+        return replace(self, rows_with=self.rows_with[is_kept])
+
+
+def summed_rows(members: Csr, counts: Matrix, presence: bool) -> Csr:
+    """Return members @ counts. With `presence`, a row counts once for a column, or for a character n-gram once
+    for each of its words that holds it."""
     direct = members.times(counts.direct, counts.width, presence)
-    if not len(counts.parts):
+    if not len(counts.spellings):
         return direct
-    spelled = members.times(counts.uses, len(counts.parts), presence).times(counts.parts, counts.width, presence)
-    return direct.beside(spelled)
+    words = members.times(counts.words, len(counts.spellings), presence)
+    return direct.beside(words.times(counts.spellings, counts.width, presence))
 
 
 def column_sums(table: Csr, width: int) -> ndarray:
@@ -30,14 +80,14 @@ def inverse_document_frequency(rows_with: ndarray, rows: int) -> ndarray:
     return 1 + np.log(np.float32(1 + rows) / (1 + np.minimum(rows_with, rows)).astype(np.float32))
 
 
-def chi_squared(sums: Csr, y: ndarray, width: int) -> ndarray:
+def chi_squared(sums: Csr, supervision: Supervision, width: int) -> ndarray:
     """Σ (observed - expected)² / expected over the classes, as Σ observed² / expected - total, which is sparse."""
-    shares, totals = np.bincount(y, minlength=len(sums)) / len(y), column_sums(sums, width)
+    shares, totals = supervision.shares / supervision.shares.sum(), column_sums(sums, width)
     squares = np.bincount(sums.indices, sums.data.astype(float) ** 2 / shares[row_numbers(sums.indptr)], width)
     return squares / np.maximum(totals, 1) - totals
 
 
-def label_divergence(presence: Csr, rows_with: ndarray, smoothing: float) -> ndarray:
+def label_divergence(presence: Csr, width: int, smoothing: float) -> ndarray:
     """KL divergence, from the prior, of the labels of the rows that have each column.
 
     The labels are smoothed by `smoothing` rows' worth of the prior, which is each class's share of all entries.
@@ -45,9 +95,9 @@ def label_divergence(presence: Csr, rows_with: ndarray, smoothing: float) -> nda
     """
     class_sizes = presence.row_sums(presence.data.astype(float))
     prior = (class_sizes / max(class_sizes.sum(), 1)).astype(np.float32)[row_numbers(presence.indptr)]
-    unit = 1 / (rows_with.astype(np.float32) + np.float32(smoothing))
+    unit = 1 / (column_sums(presence, width).astype(np.float32) + np.float32(smoothing))
     # A class without the column has the share prior × smoothing × unit. Count that for all, then correct the others.
     absent = smoothing * unit * np.log(smoothing * unit)
     share = (presence.data + smoothing * prior) * unit[presence.indices]
     terms = share * np.log(share / prior) - prior * absent[presence.indices]
-    return np.maximum(np.bincount(presence.indices, terms, len(rows_with)).astype(np.float32) + absent, 0)
+    return np.maximum(np.bincount(presence.indices, terms, width).astype(np.float32) + absent, 0)

@@ -7,10 +7,17 @@ from numpy import ndarray
 
 from textlogit.arrays.csr import Csr, padded
 from textlogit.arrays.ragged import row_numbers
+from textlogit.data.outputs import Outputs
 from textlogit.errors import InputError
-from textlogit.features.counter import block_of
+from textlogit.features.counter import family_of
 from textlogit.features.matrix import Matrix
-from textlogit.features.statistics import class_table, inverse_document_frequency, label_divergence
+from textlogit.features.statistics import (
+    ColumnStatistics,
+    column_sums,
+    inverse_document_frequency,
+    label_divergence,
+    summed_rows,
+)
 from textlogit.limits import MAX_DENSE_ENTRIES
 
 Arrays = dict[str, ndarray]
@@ -20,10 +27,10 @@ Arrays = dict[str, ndarray]
 class Counts:
     """What the counter found. Weighting changes these arrays in place."""
 
-    blocks: Csr  # Each row's word n-grams and then its skipping pairs, as sparse rows of their own
-    per_row: int
-    uses: Csr  # Rows × words, or the identity where characters are counted by row
-    parts: Csr  # Words (or rows) × character n-grams
+    by_pattern: Csr  # Each row's word n-grams and then its skipping pairs, as sparse rows of their own
+    patterns: int
+    words: Csr  # Rows × words, or the identity where characters are counted by row
+    spellings: Csr  # Words (or rows) × character n-grams
     keys: ndarray  # One per column
 
     @property
@@ -31,20 +38,8 @@ class Counts:
         return len(self.keys)
 
     def matrix(self) -> Matrix:
-        direct = self.blocks.join_every(self.per_row)
-        return Matrix(direct, self.uses, self.parts, np.empty((len(direct), 0), np.float32), self.width)
-
-
-@dataclass(frozen=True)
-class Labels:
-    y: ndarray
-    classes: int
-    presence: Csr  # Classes × columns: how many training rows have the column
-    rows_with: ndarray  # The same, summed over the classes
-
-    @property
-    def shares(self) -> ndarray:
-        return (np.bincount(self.y, minlength=self.classes) / len(self.y)).astype(np.float32)
+        direct = self.by_pattern.join_every(self.patterns)
+        return Matrix(direct, self.words, self.spellings, np.empty((len(direct), 0), np.float32), self.width)
 
 
 class Weighting:
@@ -53,49 +48,61 @@ class Weighting:
     characters_by_word = False  # Whether character n-grams stay with their word, or are summed for each row
     text_edges = False  # Whether a start mark and an end mark surround each text
     normalized = False  # Whether rows have a fixed length, so that a weight's rounding error stays small in a score
+    has_ngram_columns = True  # Whether the matrix has a column for each n-gram
 
-    def columns(self, width: int, classes: int) -> int:
-        """Return how many columns the matrix has, for a vocabulary of `width` n-grams."""
-        return width
+    def columns(self, ngrams: int, arrays: Arrays) -> int:
+        """Return how many columns the matrix has."""
+        return ngrams
 
-    def shapes(self, width: int, classes: int) -> dict[str, tuple[int, ...]]:
+    def shapes(self, ngrams: int, classes: int) -> dict[str, tuple[int, ...]]:
         """Return the shapes of the float32 arrays that `fit` returns and the model file stores."""
         return {}
 
-    def fit(self, counts: Counts, labels: Labels) -> Arrays:
+    def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
         return {}
 
     def apply(self, counts: Counts, arrays: Arrays) -> Matrix:
         return counts.matrix()
 
-    def apply_to_training(self, counts: Counts, arrays: Arrays, labels: Labels) -> Matrix:
+    def apply_to_training(self, counts: Counts, arrays: Arrays, statistics: ColumnStatistics) -> Matrix:
         return self.apply(counts, arrays)
 
-    def emphasis(self, counts: Counts, labels: Labels) -> ndarray | None:
+    def emphasis(self, counts: Counts, statistics: ColumnStatistics) -> ndarray | None:
         """Return a last factor for each column of the weighted counts, if any. A model folds it into its weights."""
         return None
+
+    def by_ngram(self, counts: Counts, arrays: Arrays) -> Matrix:
+        """For explanations: return a matrix with a column per n-gram. Times `ngram_weights`, it gives the scores."""
+        return self.apply(counts, arrays)
+
+    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights: ndarray) -> ndarray:
+        """Return the rows of weights for these n-grams, given those for the columns of `apply`."""
+        return weights[ngrams]
 
 
 class Binary(Weighting):
     def apply(self, counts: Counts, arrays: Arrays) -> Matrix:
-        counts.blocks.data[:] = counts.parts.data[:] = 1
+        counts.by_pattern.data[:] = counts.spellings.data[:] = 1
         return counts.matrix()
 
 
 class ClassCounts(Weighting):
     """A column per class: the sum, over a row's n-grams, of how often each stands in that class's training rows."""
 
-    def columns(self, width: int, classes: int) -> int:
-        return classes
+    has_ngram_columns = False
 
-    def shapes(self, width: int, classes: int) -> dict[str, tuple[int, ...]]:
-        return {"by_class": (width, classes)}
+    def columns(self, ngrams: int, arrays: Arrays) -> int:
+        return arrays["by_class"].shape[1]
 
-    def fit(self, counts: Counts, labels: Labels) -> Arrays:
-        if len(labels.y) * labels.classes > MAX_DENSE_ENTRIES:
+    def shapes(self, ngrams: int, classes: int) -> dict[str, tuple[int, ...]]:
+        return {"by_class": (ngrams, classes)}
+
+    def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
+        supervision = statistics.supervision
+        if len(supervision.targets) * supervision.classes > MAX_DENSE_ENTRIES:
             raise InputError("there are too many rows × classes for class counts; take `frequency` out of features.use")
-        sums = class_table(counts.matrix(), labels.y, labels.classes, presence=False)
-        table = np.zeros((counts.width, labels.classes), np.float32)
+        sums = summed_rows(supervision.targets.members(), counts.matrix(), presence=False)
+        table = np.zeros((counts.width, supervision.classes), np.float32)
         table[sums.indices, row_numbers(sums.indptr)] = sums.data
         return {"by_class": table}
 
@@ -104,6 +111,12 @@ class ClassCounts(Weighting):
         weights = np.zeros((width + 1, padded(classes)), np.float32)
         weights[:width, :classes] = arrays["by_class"]
         return Matrix.plain(Csr.from_dense(counts.matrix().scores(weights, classes)), classes)
+
+    def by_ngram(self, counts: Counts, arrays: Arrays) -> Matrix:
+        return counts.matrix()
+
+    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights: ndarray) -> ndarray:
+        return arrays["by_class"][ngrams].astype(np.float64) @ weights
 
 
 class ClassShares(ClassCounts):
@@ -115,41 +128,49 @@ class ClassShares(ClassCounts):
 
     SMOOTHING = 2.0
 
-    def fit(self, counts: Counts, labels: Labels) -> Arrays:
-        table = super().fit(counts, labels)["by_class"]
-        uses = table.sum(axis=1, keepdims=True)
-        return {"by_class": (table - uses * labels.shares) / (uses + self.SMOOTHING)}
+    def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
+        table = super().fit(counts, statistics)["by_class"]
+        direct = counts.matrix().direct
+        uses = (column_sums(direct, counts.width) + column_sums(counts.spellings, counts.width)).astype(np.float32)
+        return {"by_class": (table - uses[:, None] * self._shares(statistics)) / (uses[:, None] + self.SMOOTHING)}
 
-    def apply_to_training(self, counts: Counts, arrays: Arrays, labels: Labels) -> Matrix:
-        own = np.zeros(len(labels.y))
-        for block in filter(len, (counts.matrix().direct, counts.parts)):
-            smoothed = np.bincount(block.indices, block.data)[block.indices] + self.SMOOTHING
-            weight = block.data / (smoothed - block.data)
-            own += block.row_sums(block.data * weight)
-            block.data[:] = smoothed * weight
+    def apply_to_training(self, counts: Counts, arrays: Arrays, statistics: ColumnStatistics) -> Matrix:
+        """Take each row's own counts out of the table: out of each n-gram's uses, and out of its classes' counts."""
+        targets = statistics.supervision.targets
+        own = np.zeros(len(targets))  # What the row's own counts add to a class that it has
+        for sparse in filter(len, (counts.matrix().direct, counts.spellings)):
+            smoothed_uses = np.bincount(sparse.indices, sparse.data)[sparse.indices] + self.SMOOTHING
+            per_other_use = sparse.data / (smoothed_uses - sparse.data)
+            own += sparse.row_sums(sparse.data * per_other_use)
+            sparse.data[:] = smoothed_uses * per_other_use
         matrix = self.apply(counts, arrays)
-        columns = matrix.direct.data.reshape(len(own), -1)
-        columns += own[:, None].astype(np.float32) * labels.shares
-        columns[np.arange(len(own)), labels.y] -= own
+        columns, rows = matrix.direct.data.reshape(len(own), -1), targets.rows_of_labels()
+        columns += own[:, None].astype(np.float32) * self._shares(statistics)
+        columns[rows, targets.labels] -= own[rows]
         return matrix
+
+    @staticmethod
+    def _shares(statistics: ColumnStatistics) -> ndarray:
+        targets = statistics.supervision.targets
+        return (targets.rows_per_class() / len(targets)).astype(np.float32)
 
 
 class TfIdf(Weighting):
-    """(1 + log count) × idf, with each block of a row scaled to length 1."""
+    """(1 + log count) × idf. A row's word n-grams, its skipping pairs and its characters each get the length 1."""
 
     normalized = True
 
-    def shapes(self, width: int, classes: int) -> dict[str, tuple[int, ...]]:
-        return {"idf": (width,)}
+    def shapes(self, ngrams: int, classes: int) -> dict[str, tuple[int, ...]]:
+        return {"idf": (ngrams,)}
 
-    def fit(self, counts: Counts, labels: Labels) -> Arrays:
-        return {"idf": inverse_document_frequency(labels.rows_with, len(labels.y))}
+    def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
+        return {"idf": inverse_document_frequency(statistics.rows_with, len(statistics.supervision.targets))}
 
     def apply(self, counts: Counts, arrays: Arrays) -> Matrix:
-        counts.blocks.to_tfidf(arrays["idf"])
-        lengths = counts.parts.to_tfidf(arrays["idf"])
+        counts.by_pattern.to_tfidf(arrays["idf"])
+        lengths = counts.spellings.to_tfidf(arrays["idf"])
         if self.characters_by_word and len(lengths):
-            counts.uses.to_tfidf(lengths)  # The sum of the words' vectors, over the root of their squared lengths.
+            counts.words.to_tfidf(lengths)  # The sum of the words' vectors, over the root of their squared lengths.
         return counts.matrix()
 
 
@@ -158,24 +179,25 @@ class Relevance(TfIdf):
 
     characters_by_word = text_edges = True
     IDF_POWER, DIVERGENCE_POWER, DIVERGENCE_FLOOR, SMOOTHING = 0.4, 0.3, 1e-4, 2.0
-    SKIP_WEIGHT, CHARACTER_WEIGHT = 0.65, 0.8
+    FAMILY_WEIGHTS = np.array([1, 0.65, 0.8], np.float32)  # Of word n-grams, skipping pairs and character n-grams
 
-    def fit(self, counts: Counts, labels: Labels) -> Arrays:
-        return {"idf": super().fit(counts, labels)["idf"] ** self.IDF_POWER}
+    def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
+        return {"idf": super().fit(counts, statistics)["idf"] ** self.IDF_POWER}
 
-    def emphasis(self, counts: Counts, labels: Labels) -> ndarray | None:
-        divergence = label_divergence(labels.presence, labels.rows_with, self.SMOOTHING)
+    def emphasis(self, counts: Counts, statistics: ColumnStatistics) -> ndarray | None:
+        targets = statistics.supervision.targets
+        divergence = label_divergence(statistics.presence, counts.width, self.SMOOTHING)
         factor = (divergence + self.DIVERGENCE_FLOOR) ** self.DIVERGENCE_POWER
-        factor *= np.array([1, self.SKIP_WEIGHT, self.CHARACTER_WEIGHT, 1], np.float32)[block_of(counts.keys)]
-        squares = counts.blocks.column_squares(counts.width)
-        squares += counts.parts.column_squares(counts.width, counts.uses.column_squares(len(counts.parts)))
-        mean = float((squares * factor * factor).sum()) / len(labels.y)
-        return factor * np.float32(row_length(labels.classes) / np.sqrt(mean or 1))
+        factor *= self.FAMILY_WEIGHTS[family_of(counts.keys)]
+        squares = counts.by_pattern.column_squares(counts.width)
+        squares += counts.spellings.column_squares(counts.width, counts.words.column_squares(len(counts.spellings)))
+        mean_square = float((squares * factor * factor).sum()) / len(targets)
+        return factor * np.float32(row_length(targets.outputs) / np.sqrt(mean_square or 1))
 
 
-def row_length(classes: int) -> float:
-    """Return the rows' typical length that suits AdaGrad at rate 1. More classes need larger steps."""
-    return float(0.36 * np.log2(classes) ** 0.25)
+def row_length(outputs: Outputs) -> float:
+    """Return the rows' typical length that suits AdaGrad at rate 1. More competing classes need larger steps."""
+    return float(0.36 * np.log2(outputs.classes) ** 0.25) if outputs.exclusive else 0.5
 
 
 WEIGHTINGS = {

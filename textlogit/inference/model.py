@@ -1,92 +1,79 @@
-"""A trained model: everything that prediction needs."""
+"""A trained model, as programs use it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arrays.strings import Strings
-from textlogit.data.python_inputs import pieces_of
-from textlogit.encoder.source import EncoderId
-from textlogit.errors import InputError
-from textlogit.features.embedding import sentence_vectors
-from textlogit.features.featurizer import Featurizer
-from textlogit.kernels.simd import LANES
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_inputs import one_row, pieces_of
+from textlogit.data.targets import Targets
+from textlogit.inference import storage
+from textlogit.inference.explain import Explanation, explain, strongest_words
+from textlogit.inference.storage import Contents
 from textlogit.parallel.threads import thread_map
-from textlogit.settings.params import Preprocess
-from textlogit.text.tokenizers import tokenize
-from textlogit.text.tokens import Tokens
-from textlogit.training.calibration import probabilities
-from textlogit.training.metrics import predictions
-
-if TYPE_CHECKING:
-    from textlogit.inference.explain import Explanation
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Model:
-    classes_: ndarray
-    preprocess: Preprocess
-    featurizer: Featurizer
-    weights: ndarray  # float32: a row per column of the matrix, then the bias, then SPARE_ROWS of zeros
-    temperature: float
-    words: Strings  # The commonest training words, to list the strongest ones from
-    encoder: EncoderId | None = None
-    hidden_from_encoder: tuple[str, ...] = ()  # The removed tokens, except in format 1, whose encoder saw them
-    text_column: str | None = None  # Of the table that it was trained on, if that had a name for it
+class Model(Contents):
+    """`X` is a column of texts or, for a model of several columns, a table that has them, such as a DataFrame."""
 
-    SPARE_ROWS = LANES  # The kernels read whole vectors, so up to seven numbers past the bias.
+    @property
+    def classes_(self) -> ndarray:
+        return self.head.classes
 
     def __repr__(self) -> str:
-        return f"<textlogit model: {len(self.classes_)} classes, {len(self.featurizer.vocabulary):,} n-grams>"
+        ngrams = sum(len(block.vocabulary) for block in self.scorer.featurizer.blocks)
+        return f"<textlogit model: {len(self.classes_)} classes, {ngrams:,} n-grams>"
 
-    def predict(self, texts: Any) -> ndarray:
-        """Return the most likely label of each text."""
-        return self.classes_[self._map(texts, predictions)]
+    def predict(self, X: Any) -> ndarray:
+        """Return each row's label or, with several labels a row, a matrix of 0 and 1 in the order of `classes_`."""
+        if self.head.outputs.exclusive:
+            return self.classes_[self._joined(X, lambda scores: self.head.decide(scores).y)]
+        return self._joined(X, lambda scores: self.head.decide(scores).indicator().astype(np.int64))
 
-    def predict_proba(self, texts: Any) -> ndarray:
-        """Return texts × classes probabilities, in the order of `classes_`."""
-        return self._map(texts, lambda scores: probabilities(scores, self.temperature))
+    def predict_labels(self, X: Any) -> list[list[Any]]:
+        """Return a list of labels for each row."""
+        decisions: list[Targets] = self._map(X, self.head.decide)
+        return [labels for piece in decisions for labels in piece.to_lists()]
 
-    def decision_function(self, texts: Any) -> ndarray:
-        """Return texts × classes scores or, with two classes, one score per text that is positive for the second."""
-        return self._map(texts, lambda scores: scores[:, 0] if scores.shape[1] == 1 else scores)
+    def predict_proba(self, X: Any) -> ndarray:
+        """Return rows × classes probabilities, in the order of `classes_`."""
+        return self._joined(X, self.head.probabilities)
 
-    def explain(self, text: str, label: Any = None) -> "Explanation":
-        """Return each word's share of the score of the predicted label, or of `label`."""
-        from textlogit.inference.explain import explain
+    def decision_function(self, X: Any) -> ndarray:
+        """Return rows × classes scores or, with two classes, one score per row that is positive for the second."""
+        return self._joined(X, lambda scores: scores[:, 0] if self.head.outputs.is_shared else scores)
 
-        return explain(self, text, label)
+    def explain(self, text: Any, label: Any = None) -> Explanation:
+        """Return each word's share of the score of the likeliest label, or of `label`.
+
+        `text` is a string or, for a model of several columns, a mapping from their names to one row's cells.
+        """
+        return explain(self.scorer, self.head, one_row(text, self.scorer.columns), label)
 
     def strongest_words(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
         """Return for each label up to `n` words that speak for it, with their strengths, the strongest first."""
-        from textlogit.inference.explain import strongest_words
-
-        return strongest_words(self, n)
+        return strongest_words(self.scorer, self.head, self.words, n)
 
     def save(self, path: str | Path) -> None:
-        from textlogit.inference.storage import save
+        storage.write(self, path)
 
-        save(self, path)
+    def _map(self, X: Any, finish: Callable[[ndarray], Any]) -> list[Any]:
+        def work(piece: Inputs) -> Any:
+            return finish(self.scorer.scores(piece))
 
-    def scores(self, tokens: Tokens, vectors: ndarray | None = None) -> ndarray:
-        """Return rows × outputs scores, from the texts' tokens and, with an encoder, their sentence vectors."""
-        matrix = self.featurizer.transform(tokens, vectors if self.encoder else None)
-        if matrix.columns + 1 + self.SPARE_ROWS != len(self.weights):
-            raise InputError("the model's weights do not fit its encoder's vectors; train the model again")
-        return matrix.scores(self.weights, self.weights.shape[1])
+        threads = 1 if self.scorer.encoder else None  # The encoder has its own.
+        return list(thread_map(work, pieces_of(X, self.scorer.columns), threads))
 
-    def vectors_of(self, texts: Strings) -> ndarray | None:
-        if self.encoder is None:
-            return None
-        return sentence_vectors(self.encoder, texts, self.hidden_from_encoder, self.preprocess.tokenizer)
+    def _joined(self, X: Any, finish: Callable[[ndarray], ndarray]) -> ndarray:
+        pieces = self._map(X, finish)
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
-    def _map(self, texts: Any, finish: Callable[[ndarray], ndarray]) -> ndarray:
-        def work(piece: Strings) -> ndarray:
-            return finish(self.scores(tokenize(piece, self.preprocess), self.vectors_of(piece)))
 
-        done = list(thread_map(work, pieces_of(texts), 1 if self.encoder else None))  # The encoder has its own threads.
-        return done[0] if len(done) == 1 else np.concatenate(done)
+def load(path: str | Path) -> Model:
+    """Open a model file."""
+    return Model(**vars(storage.read(path)))

@@ -15,60 +15,44 @@ from safetensors.numpy import save_file
 from textlogit import limits
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.encoder.source import EncoderId
 from textlogit.errors import InputError
+from textlogit.features.block import Block
 from textlogit.features.featurizer import Featurizer
+from textlogit.features.readings import Reading
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.files import replacing
-from textlogit.inference.model import Model
-from textlogit.inference.weights import packed, unpacked
-from textlogit.settings.params import Kind, Positive, Preprocess
-from textlogit.settings.schema import check_choice, convert
+from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead
+from textlogit.inference.header import FORMAT, BlockHeader, Header, SeveralLabels, parse_header
+from textlogit.inference.scorer import Scorer
+from textlogit.inference.weights import Weights
+from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import STORED_TOKENIZERS
-from textlogit.training.descent import outputs_for
 
-FORMAT = 2
-
-
-@dataclass(frozen=True)
-class _Header:
-    format: int
-    classes: tuple[bool | float | int | str, ...]
-    class_type: str
-    preprocess: Preprocess
-    features: Kind
-    temperature: Positive
-    encoder: EncoderId | None
-    hidden_from_encoder: tuple[str, ...]
-    text_column: str | None
+Arrays = dict[str, ndarray]
+_HEAD_ARRAYS = ("curve", "tails", "thresholds")
 
 
-def save(model: Model, path: str | Path) -> None:
-    classes = tuple(label.item() if isinstance(label, np.generic) else label for label in model.classes_)
-    if not all(type(label) in (bool, int, float, str) for label in classes):
-        raise InputError(f"cannot write {path}: a model file holds only strings and numbers as labels; convert them")
-    kind, class_type = model.featurizer.kind, model.classes_.dtype.str if model.classes_.dtype.kind != "T" else "|O"
-    header = json.dumps(
-        asdict(
-            _Header(
-                FORMAT,
-                classes,
-                class_type,
-                model.preprocess,
-                kind,
-                model.temperature,
-                model.encoder,
-                model.hidden_from_encoder,
-                model.text_column,
-            )
-        )
-    )
+@dataclass(frozen=True, repr=False, eq=False)
+class Contents:
+    """All that a model file holds."""
+
+    scorer: Scorer
+    head: Head
+    words: Strings  # The commonest training words, to list the strongest ones from
+    label_separator: str | None = None  # Between the labels of a cell in the table that it was trained on
+
+
+def write(model: Contents, path: str | Path) -> None:
+    header = json.dumps(asdict(_header_of(model, path)))
     arrays = {
-        "keys": model.featurizer.vocabulary.keys,
-        "weights": packed(model.weights[: -Model.SPARE_ROWS]),
+        "weights": model.scorer.weights.packed(),
         "words": np.frombuffer("\0".join(model.words.to_list()).encode(), np.uint8),
-        **model.featurizer.arrays,
     }
+    for number, block in enumerate(model.scorer.featurizer.blocks):
+        own = {"keys": block.vocabulary.keys, **block.arrays}
+        arrays |= {_array_name(name, number): array for name, array in own.items()}
+    if isinstance(model.head, SeveralLabelsHead):
+        arrays |= {name: getattr(model.head, name) for name in _HEAD_ARRAYS}
     with replacing(path) as partial:
         mode = partial.stat().st_mode  # safetensors makes its file private.
         try:
@@ -78,38 +62,28 @@ def save(model: Model, path: str | Path) -> None:
         partial.chmod(mode)
 
 
-def load(path: str | Path) -> Model:
-    """Read a model file, and check everything that the kernels rely on."""
-    if not Path(path).is_file():
-        raise InputError(f"there is no model file {path}; make one with `textlogit train TABLE -o {path}`")
-    try:
-        with safe_open(path, "numpy") as file:
-            text = (file.metadata() or {})["textlogit"]
-            header, arrays = json.loads(text), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        is_newer = header["format"] > FORMAT
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error}") from error
-    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is cut off, or is not a textlogit model; copy or train it again") from error
-    if is_newer:
-        raise InputError(
-            f"{path} has format {header['format']}, and this version reads up to {FORMAT}; upgrade textlogit"
-        )
-    try:
-        _require(np.array_equal(arrays.pop("checksum", ()), _checksum(text, arrays)), "its checksum is wrong")
-        return _assemble(convert("", _migrated(header), _Header), header["classes"], arrays)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{path} is damaged ({error}); copy or train it again") from error
+def _header_of(model: Contents, path: str | Path) -> Header:
+    scorer, head = model.scorer, model.head
+    classes = tuple(label.item() if isinstance(label, np.generic) else label for label in head.classes)
+    if not all(type(label) in (bool, int, float, str) for label in classes):
+        raise InputError(f"cannot write {path}: a model file holds only strings and numbers as labels; convert them")
+    return Header(
+        format=FORMAT,
+        classes=classes,
+        class_type=head.classes.dtype.str if head.classes.dtype.kind != "T" else "|O",
+        columns=scorer.columns,
+        preprocess=scorer.preprocess,
+        blocks=tuple(BlockHeader(*block.reading, block.ngrams) for block in scorer.featurizer.blocks),
+        encoder=scorer.encoder,
+        hidden_from_encoder=scorer.hidden_from_encoder,
+        temperature=head.temperature if isinstance(head, OneLabelHead) else None,
+        several_labels=SeveralLabels(head.knee, head.at_least_one) if isinstance(head, SeveralLabelsHead) else None,
+        label_separator=model.label_separator,
+    )
 
 
-def _migrated(header: dict[str, Any]) -> dict[str, Any]:
-    """Return the header as the current format has it."""
-    if header["format"] != 1:
-        return header
-    preprocess = dict(header.get("preprocess", {}))
-    if (tokenizer := f"{preprocess.get('tokenizer')}, format 1") in STORED_TOKENIZERS:
-        preprocess["tokenizer"] = tokenizer
-    return header | {"preprocess": preprocess, "hidden_from_encoder": [], "text_column": None}
+def _array_name(name: str, block: int) -> str:
+    return f"{name}.{block}" if block else name
 
 
 def is_model_file(path: str | Path) -> bool:
@@ -118,39 +92,87 @@ def is_model_file(path: str | Path) -> bool:
         return file.read(64)[8:].startswith(b'{"__metadata__":{"textlogit":')
 
 
-def _assemble(header: _Header, labels: list[Any], arrays: dict[str, ndarray]) -> Model:
+def read(path: str | Path) -> Contents:
+    """Read a model file, and check everything that the kernels rely on."""
+    if not Path(path).is_file():
+        raise InputError(f"there is no model file {path}; make one with `textlogit train TABLE -o {path}`")
+    try:
+        with safe_open(path, "numpy") as file:
+            text = (file.metadata() or {})["textlogit"]
+            values, arrays = json.loads(text), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        is_newer = values["format"] > FORMAT
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut off, or is not a textlogit model; copy or train it again") from error
+    if is_newer:
+        raise InputError(
+            f"{path} has format {values['format']}, and this version reads up to {FORMAT}; upgrade textlogit"
+        )
+    try:
+        _require(np.array_equal(arrays.pop("checksum", ()), _checksum(text, arrays)), "its checksum is wrong")
+        return _assemble(parse_header(values), values["classes"], arrays)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{path} is damaged ({error}); copy or train it again") from error
+
+
+def _assemble(header: Header, labels: list[Any], arrays: Arrays) -> Contents:
+    """Take each array out of `arrays` as it is used, so that one too many shows."""
     check_choice("tokenizer", header.preprocess.tokenizer, STORED_TOKENIZERS)
-    check_choice("weighting", header.features.weighting, WEIGHTINGS)
-    classes, weighting = len(labels), WEIGHTINGS[header.features.weighting]
-    _require(2 <= classes <= limits.MAX_CLASSES and len(set(labels)) == classes, "its classes are not valid")
-    _require(bool(re.fullmatch(r"[<>|][biufUO]\d{0,5}", header.class_type)), "its classes' type is not valid")
-    typed = np.array(labels, header.class_type)
-    _require(typed.tolist() == labels, "its classes do not fit their type")
-    keys, words = arrays.pop("keys", np.empty(())), arrays.pop("words", np.empty(()))
-    _require(
-        (keys.dtype, keys.ndim, words.dtype, words.ndim) == (np.uint64, 1, np.uint8, 1), "its n-grams are not valid"
-    )
-    rows = weighting.columns(len(keys), classes) + 1
+    head = _head(header, _classes(header, labels), arrays)
+    _require([block.role for block in header.blocks[:1]] == ["texts"], "its blocks are not valid")
+    featurizer = Featurizer(tuple(_block(header, number, arrays) for number in range(len(header.blocks))))
+    rows = featurizer.spans[-1].stop + 1
     if header.encoder and "weights" in arrays:  # The encoder's dimension is checked when it is loaded.
         rows = max(len(arrays["weights"]), rows + 1)
-    shapes = {"weights": (rows, outputs_for(classes)), **weighting.shapes(len(keys), classes)}
-    _require({name: array.shape for name, array in arrays.items()} == shapes, "its arrays' shapes disagree")
-    arrays["weights"] = unpacked(arrays["weights"])
-    _require(all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()), "a number is not valid")
-    weights = np.pad(arrays.pop("weights"), [(0, Model.SPARE_ROWS), (0, 0)])
-    featurizer = Featurizer(header.features, Vocabulary(keys), arrays)
-    known = Strings.of(words.tobytes().decode().split("\0") if len(words) else [])
-    return Model(
-        typed,
-        header.preprocess,
-        featurizer,
-        weights,
-        header.temperature,
-        known,
-        header.encoder,
-        header.hidden_from_encoder,
-        header.text_column,
-    )
+    arrays["weights"] = Weights.unpacked(arrays.get("weights", np.empty(())))
+    weights = Weights(_numbers(arrays, "weights", (rows, head.outputs.scores)))
+    words = _listing(arrays, "words", np.uint8).tobytes().decode()
+    _require(not arrays, "it has arrays that its settings do not call for")
+    scorer = Scorer(header.columns, header.preprocess, featurizer, weights, header.encoder, header.hidden_from_encoder)
+    return Contents(scorer, head, Strings.of(words.split("\0") if words else []), header.label_separator)
+
+
+def _classes(header: Header, labels: list[Any]) -> ndarray:
+    _require(2 <= len(labels) <= limits.MAX_CLASSES and len(set(labels)) == len(labels), "its classes are not valid")
+    _require(bool(re.fullmatch(r"[<>|][biufUO]\d{0,5}", header.class_type)), "its classes' type is not valid")
+    classes = np.array(labels, header.class_type)
+    _require(classes.tolist() == labels, "its classes do not fit their type")
+    return classes
+
+
+def _head(header: Header, classes: ndarray, arrays: Arrays) -> Head:
+    if (several := header.several_labels) is None:
+        _require(header.temperature is not None, "it has no temperature")
+        return OneLabelHead(classes, header.temperature or 1.0)
+    tails, thresholds = (_numbers(arrays, name, classes.shape) for name in ("tails", "thresholds"))
+    _require(bool(((thresholds > 0) & (thresholds < 1)).all()), "a threshold is not valid")
+    curve = _numbers(arrays, "curve", (3,))
+    return SeveralLabelsHead(classes, curve, several.knee, tails, thresholds, several.at_least_one)
+
+
+def _block(header: Header, number: int, arrays: Arrays) -> Block:
+    block = header.blocks[number]
+    check_choice("weighting", block.ngrams.weighting, WEIGHTINGS)
+    columns = {"texts": [None], "column": header.columns.texts}.get(block.role, header.columns.categories)
+    _require(block.column < len(columns) and not (number and block.ngrams.char_range), "its blocks are not valid")
+    keys = _listing(arrays, _array_name("keys", number), np.uint64)
+    shapes = WEIGHTINGS[block.ngrams.weighting].shapes(len(keys), len(header.classes))
+    own = {name: _numbers(arrays, _array_name(name, number), shape) for name, shape in shapes.items()}
+    return Block(Reading(block.role, block.column), block.ngrams, Vocabulary(keys), own)
+
+
+def _numbers(arrays: Arrays, name: str, shape: tuple[int, ...]) -> ndarray:
+    array = arrays.pop(name, np.empty(()))
+    _require(array.shape == shape, "its arrays' shapes disagree")
+    _require(array.dtype == np.float32 and bool(np.isfinite(array).all()), "a number is not valid")
+    return array
+
+
+def _listing(arrays: Arrays, name: str, dtype: type) -> ndarray:
+    array = arrays.pop(name, np.empty(()))
+    _require((array.dtype, array.ndim) == (dtype, 1), "its n-grams are not valid")
+    return array
 
 
 def _require(holds: bool, problem: str) -> None:
@@ -158,7 +180,7 @@ def _require(holds: bool, problem: str) -> None:
         raise ValueError(problem)
 
 
-def _checksum(header: str, arrays: dict[str, ndarray]) -> ndarray:
+def _checksum(header: str, arrays: Arrays) -> ndarray:
     value = zlib.crc32(header.encode())
     for name in sorted(arrays):
         value = zlib.crc32(np.ascontiguousarray(arrays[name]).data, value) if arrays[name].size else value

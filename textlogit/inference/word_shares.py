@@ -13,11 +13,11 @@ from numpy import ndarray
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of
 from textlogit.arrays.vocabulary import Vocabulary
+from textlogit.features.block import Block, count_features, patterns_of
 from textlogit.features.counter import Patterns, characters_of, count
-from textlogit.features.featurizer import count_features, patterns_of
-from textlogit.features.weightings import WEIGHTINGS
-from textlogit.inference.model import Model
+from textlogit.inference.scorer import Scorer
 from textlogit.kernels.counting import Pattern
+from textlogit.text.tokenized import Tokenized
 from textlogit.text.tokens import Tokens
 
 
@@ -36,23 +36,36 @@ class _Occurrences(NamedTuple):
     places: ndarray  # occurrences × members. The start mark's place is -1, and the end mark's is the number of tokens.
 
 
-def word_shares(model: Model, tokens: Tokens, direction: ndarray) -> ndarray:
-    """Return each token's share of one text's outputs @ direction, without the bias and the encoder's share."""
-    featurizer, shares = model.featurizer, np.zeros(len(tokens.ids))
+def row_shares(scorer: Scorer, row: Tokenized, direction: ndarray) -> tuple[ndarray, ndarray]:
+    """Return the shares of one row's tokens, and of its categories, in its scores @ direction.
+
+    What a word adds only beside a category's value is the word's share.
+    """
+    of_words, of_categories = np.zeros(len(row.cells.ids)), np.zeros(len(row.categories))
+    for block, span in zip(scorer.featurizer.blocks, scorer.featurizer.spans, strict=True):
+        role, column = block.reading
+        weights = scorer.weights.of_columns[span.start : span.stop]
+        shares = _token_shares(block, weights, block.reading.tokens(row), direction)
+        if role == "category":
+            of_categories[column] = shares.sum()
+        else:
+            first = row.cells.offsets[column] if role == "column" else 0
+            of_words[first : first + len(shares)] += shares
+    return of_words, of_categories
+
+
+def _token_shares(block: Block, weights: ndarray, tokens: Tokens, direction: ndarray) -> ndarray:
+    """Return each token's share of what one block adds. `weights` are the rows of that block."""
+    shares = np.zeros(len(tokens.ids))
     if not len(shares):
         return shares
-    weighting, vocabulary = WEIGHTINGS[featurizer.kind.weighting], featurizer.vocabulary
-    word_patterns, character_patterns = patterns_of(featurizer.kind)
-    counts = count_features(featurizer.kind, tokens, vocabulary)
-    # Class counts are a linear map of plain counts, so they amount to one more factor in each n-gram's weight.
-    by_class = featurizer.arrays.get("by_class")
-    matrix = counts.matrix() if by_class is not None else weighting.apply(counts, featurizer.arrays)
-    words, spellings = matrix.uses, matrix.parts
+    weighting, vocabulary = block.weighting, block.vocabulary
+    word_patterns, character_patterns = patterns_of(block.ngrams)
+    matrix = weighting.by_ngram(count_features(block.ngrams, tokens, vocabulary), block.arrays)
+    words, spellings = matrix.words, matrix.spellings
 
     def terms_of(entries: Csr) -> ndarray:
-        if by_class is None:
-            return entries.data * (model.weights[entries.indices] @ direction)
-        return entries.data * (by_class[entries.indices] @ (model.weights[: by_class.shape[1]] @ direction))
+        return entries.data * (weighting.ngram_weights(entries.indices, block.arrays, weights) @ direction)
 
     if word_patterns:
         found = [_find(shape, pattern, tokens, vocabulary) for pattern in word_patterns for shape in _shapes(pattern)]
@@ -74,11 +87,11 @@ def word_shares(model: Model, tokens: Tokens, direction: ndarray) -> ndarray:
 def _shapes(pattern: Pattern) -> Iterator[_Shape]:
     for length in range(pattern.shortest, pattern.longest + 1):
         adjacent = list(range(length))
-        yield _Shape(adjacent, adjacent, Patterns(Pattern(block=pattern.block, shortest=length, longest=length)))
+        yield _Shape(adjacent, adjacent, Patterns(Pattern(family=pattern.family, shortest=length, longest=length)))
     for distance in range(2, pattern.farthest + 1):
         # A skipping pair's key depends neither on its distance nor on what it skips. So the window is the pair with
         # any one token between, for which the first is repeated.
-        yield _Shape([0, distance], [0, 0, distance], Patterns(Pattern(block=pattern.block, farthest=2)))
+        yield _Shape([0, distance], [0, 0, distance], Patterns(Pattern(family=pattern.family, farthest=2)))
 
 
 def _find(shape: _Shape, pattern: Pattern, tokens: Tokens, vocabulary: Vocabulary) -> _Occurrences:

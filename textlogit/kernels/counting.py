@@ -9,13 +9,13 @@ from textlogit.kernels.compiler import inner, kernel
 from textlogit.kernels.hashing import find, home, mix
 from textlogit.kernels.simd import prefetch
 
-BLOCK_SHIFT = np.uint64(62)
+FAMILY_SHIFT = np.uint64(62)
 
 
 class Pattern(NamedTuple):
     """Which n-grams to count in a row of units, which are words or characters."""
 
-    block: int  # 0 to 3. It becomes the top two bits of the keys, so that a key tells which pattern found it.
+    family: int  # 0 to 3. It becomes the top two bits of the keys, so that a key tells which pattern found it.
     shortest: int = 1  # Runs of `shortest` to `longest` adjacent units. By default there are none.
     longest: int = 0
     farthest: int = 0  # Pairs of units that are 2 to `farthest` places apart
@@ -23,7 +23,7 @@ class Pattern(NamedTuple):
 
 
 # The kernel takes patterns as the rows of an integer array, so that one compiled form serves any number of them.
-BLOCK, SHORTEST, LONGEST, FARTHEST, EDGE = range(len(Pattern._fields))
+FAMILY, SHORTEST, LONGEST, FARTHEST, EDGE = range(len(Pattern._fields))
 
 
 @inner
@@ -33,10 +33,10 @@ def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> 
     The row is at the start of `units`. The second half of `units` holds, for each place, the key of the n-gram that
     starts there, which grows by one unit at a time.
     """
-    block, spare = np.uint64(pattern[BLOCK]), len(units) // 2
+    family, spare = np.uint64(pattern[FAMILY]), len(units) // 2
     count = 0
     for at in range(length):
-        units[np.uint64(spare + at)] = mix(block, units[np.uint64(at)])
+        units[np.uint64(spare + at)] = mix(family, units[np.uint64(at)])
     for distance in range(2, pattern[FARTHEST] + 1):
         for at in range(length - distance):
             found[np.uint64(count + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + distance)])
@@ -51,7 +51,7 @@ def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> 
                 found[np.uint64(count)] = units[np.uint64(spare + at)]
                 count += 1
     for at in range(count):
-        found[np.uint64(at)] = found[np.uint64(at)] >> np.uint64(2) | block << BLOCK_SHIFT
+        found[np.uint64(at)] = found[np.uint64(at)] >> np.uint64(2) | family << FAMILY_SHIFT
     return count
 
 

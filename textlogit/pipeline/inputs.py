@@ -19,7 +19,8 @@ class NamedFile(NamedTuple):
 
 def named_files(params: Params) -> list[NamedFile]:
     """List the files that the settings name. A parameter that holds paths needs a line here, and nothing else."""
-    files = [*_named("data.source", params.data.source, "download")]
+    tables = ("source", "validation", "test")
+    files = [file for key in tables for file in _named(f"data.{key}", getattr(params.data, key), "download")]
     for name in params.features.use:
         encoder = os.path.expanduser(params.features.kinds[name].encoder or "")  # noqa: PTH111 (takes an unknown ~user)
         if encoder and (Path(encoder).is_dir() or dvc_file(Path(encoder))):  # Or else it is a name on the Hub.

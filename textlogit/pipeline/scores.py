@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from textlogit.files import replacing
-from textlogit.training.descent import Run
 from textlogit.training.records import Record
+from textlogit.training.runs import Run
 
 _DIGITS = 4
 _SETTINGS = {field.name for field in fields(Run)}

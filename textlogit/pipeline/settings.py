@@ -13,7 +13,7 @@ from textlogit.settings.params import Params
 
 _PATH = "data/pipeline/settings/{}.json"
 # Any other key of `data` reruns `download`, and any other key of a kind reruns `featurize`.
-_DATA_KEYS_AFTER_DOWNLOAD = ("first_rows",)
+_DATA_KEYS_AFTER_DOWNLOAD = ("first_rows", "label_separator", "empty_labels")
 _KIND_KEYS_AFTER_FEATURIZE = ("encoder_weights", "naive_bayes")
 
 

@@ -1,30 +1,29 @@
-"""data/pipeline/table.parquet: the table as it was read, with every column."""
+"""data/pipeline/table.parquet: the table as it was read, with every column, and the roles of its columns."""
 
-from dataclasses import replace
+import json
+from dataclasses import asdict
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textlogit.corpora.load import is_description
-from textlogit.data.reading import Labelled, from_table
+from textlogit.data.roles import Roles
+from textlogit.data.source import SourceTable
 from textlogit.files import replacing
-from textlogit.settings.params import Data
+from textlogit.settings.schema import convert
 
 _PATH = "data/pipeline/table.parquet"
 
 
-def write_source(table: pa.Table) -> None:
+def write_table(source: SourceTable) -> None:
+    about: dict[str, object] = {"roles": asdict(source.roles), "name": source.name}
+    about |= {"own_rows": source.own_rows, "validation_rows": source.validation_rows}
     with replacing(_PATH) as partial:
-        pq.write_table(table, partial, compression="zstd")
+        pq.write_table(
+            source.table.replace_schema_metadata({"textlogit": json.dumps(about)}), partial, compression="zstd"
+        )
 
 
-def read_source(data: Data) -> Labelled:
-    """Return the usable rows among the first `data.first_rows`."""
+def read_table() -> SourceTable:
     with pq.ParquetFile(_PATH) as file:
-        return labelled(file.read().slice(0, data.first_rows), data)
-
-
-def labelled(table: pa.Table, data: Data) -> Labelled:
-    own_group = "sentence" if is_description(data.source) and "sentence" in table.column_names else None
-    group = data.group or own_group
-    return from_table(table, data.source, replace(data, group=group))
+        table = file.read()
+    about = json.loads(table.schema.metadata[b"textlogit"])
+    return SourceTable(table.replace_schema_metadata(), convert("roles", about.pop("roles"), Roles), **about)

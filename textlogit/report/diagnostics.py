@@ -7,15 +7,14 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.learning_curve import LearningCurve
 from textlogit.report.style import COLOURS, GREY, add_panel, canvas, house_style
-from textlogit.training.calibration import calibration_bins
+from textlogit.training.metrics import SCORE_NAMES
 
-METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
 _ROWS_PER_BIN = 20
 
 
 def calibration_figure(evaluation: Evaluation) -> Figure:
-    bins = min(max(len(evaluation.y) // _ROWS_PER_BIN, 1), 10)
-    sizes, confidences, accuracies = calibration_bins(evaluation.probabilities, evaluation.y, bins)
+    bins = min(max(len(evaluation.truth.y) // _ROWS_PER_BIN, 1), 10)
+    sizes, confidences, accuracies = evaluation.calibration_bins(bins)
     low = max(min(confidences.min(), accuracies.min()) - 0.08, -0.02)
     with house_style():
         figure, axes = _single_panel("Calibration", f"Each point is about {sizes.mean():,.0f} test rows.")
@@ -37,7 +36,7 @@ def learning_figure(curve: LearningCurve) -> Figure:
         axes.plot(curve.sizes, curve.scores, color=COLOURS[0], marker="o")
         for size, score, high in zip(curve.sizes, curve.scores, highs, strict=True):
             axes.annotate(f"{score:.1%}", (size, high), (-3, 5), textcoords="offset points", ha="center", size=9)
-        ylabel = f"{curve.scored_on} {METRIC_NAMES[curve.metric]}"
+        ylabel = f"{curve.scored_on} {SCORE_NAMES[curve.metric]}"
         axes.set(xscale="log", xlabel="training rows", ylabel=ylabel, xmargin=0.13, ymargin=0.1)
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xticks(curve.sizes, [f"{size:,}" for size in curve.sizes], size=9)

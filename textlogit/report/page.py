@@ -6,25 +6,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from numpy import ndarray
 
 from textlogit import __version__
 from textlogit.audit.results import Audit
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.learning_curve import learning_curve
 from textlogit.files import write_text
+from textlogit.messages import counted
 from textlogit.parallel.threads import together
 from textlogit.report import verdict
 from textlogit.report.diagnostics import calibration_figure, learning_figure
 from textlogit.report.inline import Gallery
 from textlogit.report.plots import figures
 from textlogit.report.shading import confident_errors
-from textlogit.training.choice import default_run
+from textlogit.training.choice import deciding_score
 from textlogit.training.fitting import Fit
 from textlogit.training.metrics import confusion_matrix
-from textlogit.training.records import curves_frame, grid_frame, grid_records
+from textlogit.training.records import curve_records, grid_records
 
 _MOST_RUNS = 2_000
 _CONFUSIONS = 5
@@ -34,16 +35,13 @@ _INVISIBLE = dict.fromkeys(
 )
 
 
-def write_report(
-    path: str | Path, fit: Fit, evaluation: Evaluation | None, audit: Audit, rows: ndarray, source: str
-) -> None:
-    """rows: each dataset row's number in the user's table. source: the table, whose name without folders is shown."""
+def write_report(path: str | Path, fit: Fit, evaluation: Evaluation | None, audit: Audit) -> None:
     dataset, winner, gallery = fit.dataset, fit.results[fit.winner], Gallery()
-    classes = [str(label) for label in dataset.classes]
-    confusion = confusion_matrix(evaluation.y, evaluation.predicted, len(classes)) if evaluation else None
+    classes = [str(label) for label in dataset.targets.classes]
+    confusion = confusion_matrix(evaluation.truth, evaluation.predicted) if evaluation else None
 
     def draw() -> dict[str, Markup]:
-        grid, curves = grid_frame(fit.results), curves_frame(fit.results)
+        grid, curves = _frame(grid_records(fit.results, "accuracy")), _frame(curve_records(fit.results, "accuracy"))
         baseline = evaluation.baseline if evaluation else None
         named = figures(grid, curves, fit.winner, classes, confusion, baseline, for_browser=True)
         if grid.features.nunique() == 1:
@@ -63,18 +61,18 @@ def write_report(
         style=Markup(style),
         script=Markup(script),
         version=__version__,
-        source=Path(source).name or source,
+        source=Path(dataset.examples.origin.name).name or dataset.examples.origin.name,
         fit=fit,
         winner=winner,
         parts=np.bincount(dataset.split, minlength=3).tolist(),
         classes=classes,
-        rows=rows,
+        rows=dataset.examples.rows,
         test=evaluation,
         audit=audit,
         doubts=[*audit.findings, *verdict.doubts(fit, evaluation)],
         figures=drawn,
         runs=_ranked_runs(fit),
-        is_default=default_run(winner.features, winner.run),
+        is_default=winner.is_default,
         per_class=_per_class(fit, evaluation),
         confusions=[] if confusion is None else verdict.commonest_confusions(confusion, _CONFUSIONS),
         calibration=evaluation and verdict.calibration_words(fit, evaluation),
@@ -86,19 +84,26 @@ def write_report(
     write_text(path, html.translate(_INVISIBLE).encode(errors="replace").decode())
 
 
+def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """Return the records with NaN for a missing score."""
+    frame = pd.DataFrame(records)
+    return frame.astype({name: float for name in frame if name.startswith(("train_", "validation_", "test_", "log_"))})
+
+
 def _ranked_runs(fit: Fit) -> list[dict[str, Any]]:
     """Return the winner, and then the best of the others by a score that is never the test score."""
-    score = f"{'train' if fit.results[fit.winner].validation_accuracy is None else 'validation'}_"
-    scores = [getattr(result, score + fit.params.model.metric) or 0 for result in fit.results]
-    runs = sorted(grid_records(fit.results), key=lambda run: (run["run"] != fit.winner, -scores[run["run"]]))
+    scores = [deciding_score(result, fit.params.model.metric) for result in fit.results]
+    runs = sorted(
+        grid_records(fit.results, "accuracy"), key=lambda run: (run["run"] != fit.winner, -scores[run["run"]])
+    )
     return runs[:_MOST_RUNS]
 
 
 def _per_class(fit: Fit, evaluation: Evaluation | None) -> list[dict[str, Any]]:
     """Return each class's rows and test scores, the weakest class first."""
-    classes = fit.dataset.classes
-    scores = evaluation.per_class(classes) if evaluation else [{"label": label, "f1": None} for label in classes]
-    totals = np.bincount(fit.dataset.y, minlength=len(classes)).tolist()
+    classes = fit.dataset.targets.classes
+    scores = evaluation.per_class() if evaluation else [{"label": label, "f1": None} for label in classes]
+    totals = np.bincount(fit.dataset.targets.y, minlength=len(classes)).tolist()
     rows = [row | {"total": total} for row, total in zip(scores, totals, strict=True)]
     return sorted(rows, key=lambda row: np.inf if row["f1"] is None else row["f1"])
 
@@ -115,7 +120,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent="{:.1%}".format, whole="{:,}".format, counted=verdict.counted, varying=_varying)
+    environment.filters.update(percent="{:.1%}".format, whole="{:,}".format, counted=counted, varying=_varying)
     return environment
 
 

@@ -11,7 +11,7 @@ from numpy import ndarray
 
 from textlogit.arrays.strings import Strings
 from textlogit.evaluation.evaluate import Evaluation
-from textlogit.inference.explain import towards, word_shares
+from textlogit.inference.word_shares import row_shares
 from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import tokenize
 from textlogit.training.fitting import Fit
@@ -34,18 +34,20 @@ class Mistake:
 
 def confident_errors(fit: Fit, evaluation: Evaluation) -> list[Mistake]:
     model, dataset = fit.model, fit.dataset
-    wrong = np.flatnonzero(evaluation.predicted != evaluation.y)
-    confidence = evaluation.probabilities[wrong, evaluation.predicted[wrong]]
+    wrong = np.flatnonzero(evaluation.predicted.y != evaluation.truth.y)
+    confidence = evaluation.probabilities[wrong, evaluation.predicted.y[wrong]]
     mistakes = []
     for at in wrong[np.argsort(-confidence, kind="stable")[:_ERRORS]]:
-        row, label, predicted = evaluation.rows[at : at + 1], evaluation.y[at], evaluation.predicted[at]
-        tokens = dataset.tokens.take(row)
-        direction = towards(model, predicted) - (towards(model, label) if len(dataset.classes) > 2 else 0)
-        words = list(zip(tokens.to_lists()[0], word_shares(model, tokens, direction).tolist(), strict=True))
-        pieces = shortened(list(located(dataset.texts.take(row).to_list()[0], words, model.preprocess)))
+        row, label, predicted = evaluation.rows[at : at + 1], evaluation.truth.y[at], evaluation.predicted.y[at]
+        tokenized, outputs = dataset.tokenized.take(row), model.head.outputs
+        direction = outputs.towards(predicted) - (outputs.towards(label) if label < outputs.classes else 0)
+        words = list(
+            zip(tokenized.joined.to_lists()[0], row_shares(model.scorer, tokenized, direction)[0].tolist(), strict=True)
+        )
+        pieces = shortened(list(located(dataset.texts.take(row).to_list()[0], words, model.scorer.preprocess)))
         largest = max((abs(share) for _, share in pieces), default=0) or 1
         shaded = [(text, share, round(SHADES * share / largest)) for text, share in pieces]
-        names = str(dataset.classes[label]), str(dataset.classes[predicted])
+        names = str(dataset.targets.classes[label]), str(dataset.targets.classes[predicted])
         mistakes.append(Mistake(int(row[0]), *names, float(evaluation.probabilities[at, predicted]), shaded))
     return mistakes
 

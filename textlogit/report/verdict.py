@@ -5,19 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import ndarray
 
-from textlogit.data.split import VALIDATION
+from textlogit.data.examples import VALIDATION
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.learning_curve import LearningCurve
-from textlogit.report.diagnostics import METRIC_NAMES
-from textlogit.tables.names import listed
+from textlogit.messages import counted, listed
 from textlogit.training.fitting import Fit
+from textlogit.training.metrics import SCORE_NAMES
 
 _MISCALIBRATED = 0.05
 _ROWS_TO_CALIBRATE = 200
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def doubts(fit: Fit, evaluation: Evaluation | None) -> Iterator[str]:
@@ -25,7 +21,7 @@ def doubts(fit: Fit, evaluation: Evaluation | None) -> Iterator[str]:
     if evaluation is None:
         yield "No rows were kept for testing, so nothing here is an unbiased score. Mark some rows as test."
     else:
-        classes = evaluation.per_class(fit.dataset.classes)
+        classes = evaluation.per_class()
         if missed := [str(row["label"]) for row in classes if row["recall"] == 0]:
             yield f"The model finds no test row of {counted(len(missed), 'class', 'classes')}: {listed(missed, 5)}."
         if untested := [str(row["label"]) for row in classes if not row["rows"]]:
@@ -37,7 +33,7 @@ def doubts(fit: Fit, evaluation: Evaluation | None) -> Iterator[str]:
 def calibration_words(fit: Fit, evaluation: Evaluation) -> str:
     confidence, error = float(evaluation.probabilities.max(axis=1).mean()), evaluation.scores["calibration_error"]
     lead = confidence - evaluation.scores["accuracy"]
-    if len(evaluation.y) < _ROWS_TO_CALIBRATE:
+    if len(evaluation.truth.y) < _ROWS_TO_CALIBRATE:
         judgement = "There are too few test rows to judge the model's confidence."
     elif error <= _MISCALIBRATED:
         judgement = "The model's confidence can be taken at its word."
@@ -60,7 +56,7 @@ def learning_words(curve: LearningCurve) -> str:
     }[curve.outlook]
     return (
         f"{judgement} Going from {curve.sizes[-2]:,} to {curve.sizes[-1]:,} training rows took "
-        f"{curve.scored_on} {METRIC_NAMES[curve.metric]} from {curve.scores[-2]:.1%} to {curve.scores[-1]:.1%}."
+        f"{curve.scored_on} {SCORE_NAMES[curve.metric]} from {curve.scores[-2]:.1%} to {curve.scores[-1]:.1%}."
     )
 
 

@@ -1,7 +1,8 @@
 """Every setting, with its type and its default. `params.yaml` spells them out and explains each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from textlogit.settings.schema import Rule
 
@@ -16,13 +17,22 @@ Range = Annotated[
     Rule("[shortest, longest], from 1 to 8", lambda value: len(value) == 2 and 1 <= value[0] <= value[1] <= 8),
 ]
 _AXIS = Rule("a list of one or more different values", lambda value: 0 < len(value) == len(set(value)))
+Names: TypeAlias = str | Annotated[tuple[str, ...], _AXIS]  # One, or a list
+
+
+def as_tuple(names: str | Sequence[str] | None) -> tuple[str, ...]:
+    return () if names is None else (names,) if isinstance(names, str) else tuple(names)
 
 
 @dataclass(frozen=True)
 class Data:
-    source: str = "data/corpora/polarity.yaml"
-    text: str | None = None
-    label: str | None = None
+    source: Names = "data/corpora/polarity.yaml"
+    validation: str | None = None
+    test: str | None = None
+    text: Names | None = None
+    category: Names | None = None
+    label: Names | None = None
+    weight: str | None = None
     split: str | None = None
     group: str | None = None
     encoding: str | None = None
@@ -30,6 +40,7 @@ class Data:
     quote: str | None = None
     sheet: str | None = None
     label_separator: str | None = None
+    empty_labels: Literal["none", "unlabelled"] | None = None
     first_rows: Count | None = None
 
 
@@ -52,7 +63,28 @@ class Preprocess:
 
 
 @dataclass(frozen=True)
+class Ngrams:
+    """What is counted, and how the counts are weighted: all of a kind that a trained model needs."""
+
+    weighting: str
+    ngram_range: Range | None = (1, 1)
+    skip: Skip = 0
+    char_range: Range | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of the training rows' n-grams get a column."""
+
+    min_df: int = 1
+    top_k: int | None = None
+    seed: int = 0  # For the sample of rows that a very large table's n-grams come from
+
+
+@dataclass(frozen=True)
 class Kind:
+    """A section under `features`. It is taken apart for featurizing, and only the grid reads its last two keys."""
+
     weighting: str
     ngram_range: Range | None = (1, 1)
     skip: Skip = 0
@@ -63,21 +95,27 @@ class Kind:
     encoder_weights: Annotated[tuple[NonNegative, ...], _AXIS] = (0.0, 0.25, 0.5, 1.0, 2.0)
     naive_bayes: NonNegative = 0.0
 
+    @property
+    def ngrams(self) -> Ngrams:
+        return Ngrams(self.weighting, self.ngram_range, self.skip, self.char_range)
+
 
 KINDS = {
     "frequency": Kind("class_shares"),
     "set_of_words": Kind("binary"),
     "bag_of_words": Kind("counts"),
-    "bigrams": Kind("counts", (1, 2)),
-    "tfidf": Kind("tfidf", (1, 2), 0, (2, 5)),
-    "relevance": Kind("relevance", (1, 2), 2, (3, 5), naive_bayes=0.3),
-    "embedding": Kind("relevance", (1, 2), 2, (3, 5), naive_bayes=0.3),
+    "bigrams": Kind("counts", ngram_range=(1, 2)),
+    "tfidf": Kind("tfidf", ngram_range=(1, 2), char_range=(2, 5)),
+    "relevance": Kind("relevance", ngram_range=(1, 2), skip=2, char_range=(3, 5), naive_bayes=0.3),
+    "embedding": Kind(
+        "relevance", ngram_range=(1, 2), skip=2, char_range=(3, 5), encoder="Xenova/all-MiniLM-L6-v2", naive_bayes=0.3
+    ),
 }
 
 
 @dataclass(frozen=True)
 class Features:
-    use: Annotated[tuple[str, ...], _AXIS] = tuple(name for name in KINDS if name != "embedding")
+    use: Annotated[tuple[str, ...], _AXIS] = tuple(name for name, kind in KINDS.items() if not kind.encoder)
     kinds: dict[str, Kind] = field(default_factory=KINDS.copy)  # In params.yaml these stand beside `use`.
 
 
@@ -98,7 +136,7 @@ class Train:
 
 @dataclass(frozen=True)
 class Finalize:
-    metric: Literal["accuracy", "macro_f1"] = "accuracy"
+    metric: Literal["accuracy", "micro_f1", "macro_f1"] = "accuracy"
     refit: bool = True
     calibrate: bool = True
     mix_classes: bool = True

@@ -131,6 +131,12 @@ def without_nulls(column: Column) -> Column:
     return pc.coalesce(column, strings([""])[0]) if column.null_count else column
 
 
+def distinct_cells(column: Column) -> tuple[np.ndarray, pa.Array]:
+    """Return each text cell's index among the distinct values, and those values. A null is an empty cell."""
+    encoded = whole(without_nulls(column).dictionary_encode())
+    return to_numpy(encoded.indices), encoded.dictionary
+
+
 def typed_column(values: list[Any], texts: Column) -> Column:
     """Return values that are all of one type as that Arrow type. Where they are mixed, their texts have to serve."""
     kinds = set(map(type, values)) - {type(None)}

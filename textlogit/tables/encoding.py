@@ -2,15 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from textlogit.errors import InputError
+from textlogit.messages import Tell
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
-def as_utf8(chunks: Iterator[bytes], given: str | None, name: str, tell: Callable[[str], None]) -> Iterator[bytes]:
+def as_utf8(chunks: Iterator[bytes], given: str | None, name: str, tell: Tell) -> Iterator[bytes]:
     """Yield the text in chunks of whole UTF-8 characters. Messages call the file `name`."""
     encoding, line = given, 1
     if encoding is None:

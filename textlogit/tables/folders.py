@@ -1,16 +1,16 @@
 """What a folder holds: the files of one table, or a subfolder of texts for each label."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from textlogit.errors import InputError
 from textlogit.limits import MAX_ROW_BYTES
+from textlogit.messages import Tell, listed
 from textlogit.tables import source as sources
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import from_rows
-from textlogit.tables.names import listed
 from textlogit.tables.source import Source, is_clutter, suffix_of
 
 _COLUMNAR = (".parquet", ".arrow")
@@ -34,7 +34,7 @@ class TableFile:
         }
 
 
-def table_files(path: Path, tell: Callable[[str], None]) -> list[TableFile]:
+def table_files(path: Path, tell: Tell) -> list[TableFile]:
     """Return the files of the table at a path, in order of their names. A folder of documents counts as one."""
     if str(path) == "-" or not path.is_dir():
         return [TableFile(path, path.name)]

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from textlogit.errors import InputError
+from textlogit.messages import listed, shown
 from textlogit.tables.cells import NUMBER
-from textlogit.tables.names import column_names, fold, is_made_up, is_usual, listed, role_of, shown
+from textlogit.tables.names import column_names, fold, is_made_up, is_usual, role_of
 from textlogit.tables.source import Source
 
 SAMPLE_ROWS = 500

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from textlogit import limits
 from textlogit.errors import InputError
+from textlogit.messages import shown
 
 _WORDS = {
     "text": "text review comment sentence phrase body content message tweet description feedback utterance document "
@@ -56,14 +57,3 @@ def column_names(cells: Sequence[str], source: object) -> list[str]:
 def is_made_up(name: str) -> bool:
     """Tell whether a name is one that `column_names` gives to a column with none."""
     return bool(re.fullmatch(r"column\d+", name))
-
-
-def shown(value: str) -> str:
-    """Quote a user's value for a one-line message."""
-    return repr(value if len(value) <= 40 else value[:40] + "...")
-
-
-def listed(values: Sequence[object], most: int = 10) -> str:
-    """Join the first few values for a one-line message."""
-    head = ", ".join(shown(value) if isinstance(value, str) else str(value) for value in values[:most])
-    return head + (f" and {len(values) - most:,} more" if len(values) > most else "")

@@ -1,6 +1,6 @@
 """Reading one table from files and folders, in any supported format. docs/tables.md has the rules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -10,17 +10,14 @@ import pyarrow as pa
 
 from textlogit.arrays.arrow import TEXT, strings
 from textlogit.errors import InputError
+from textlogit.messages import Tell, ignore, listed, shown
 from textlogit.tables.batch import Batch, common_schema
 from textlogit.tables.cells import text_column
 from textlogit.tables.folders import TableFile, table_files
 from textlogit.tables.formats import explained, read_file
-from textlogit.tables.names import fold, listed, shown
+from textlogit.tables.names import fold
 from textlogit.tables.records import JsonBatch
 from textlogit.tables.source import ReadOptions, Source, check_size, describe
-
-
-def _ignore(note: str) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class TableReader:
 
     paths: Sequence[str | Path]
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (It is frozen.)
-    tell: Callable[[str], None] = _ignore
+    tell: Tell = ignore
 
     def __str__(self) -> str:
         first, others = describe(self.paths[0]), len(self.paths) - 1
@@ -85,7 +82,7 @@ class TableReader:
         is_uniform = len(self.files) == 1 and not isinstance(first, JsonBatch)
         if is_uniform or not all(self._source(file).is_file for file in self.files):
             return schema_of(first)
-        ahead = replace(self, tell=_ignore)._file_batches(first_only=True)
+        ahead = replace(self, tell=ignore)._file_batches(first_only=True)
         return common_schema([schema_of(batch) for _, batch in ahead])
 
     def _source(self, file: TableFile) -> Source:

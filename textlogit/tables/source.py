@@ -5,7 +5,7 @@ import gzip
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from textlogit import limits
 from textlogit.errors import InputError
+from textlogit.messages import Tell
 from textlogit.tables.encoding import as_utf8
 
 BLOCK_BYTES = 4 * 2**20
@@ -61,7 +62,7 @@ class Source:
 
     path: Path
     options: ReadOptions
-    tell: Callable[[str], None]  # Takes each line that tells the user how the file was read.
+    tell: Tell  # Takes each line that tells the user how the file was read.
 
     def __str__(self) -> str:
         return describe(self.path)

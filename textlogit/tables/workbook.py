@@ -11,9 +11,10 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from textlogit.arrays.arrow import from_numpy, strings
 from textlogit.errors import InputError
+from textlogit.messages import listed, shown
 from textlogit.tables.batch import Batch
 from textlogit.tables.header import SAMPLE_ROWS, Header, filled, find_header, header_names
-from textlogit.tables.names import fold, listed, shown
+from textlogit.tables.names import fold
 from textlogit.tables.sheet import Formatted, SheetBatch, cell_text, pads_with_zeros
 from textlogit.tables.source import Source
 from textlogit.tables.xlsx import SheetXml

@@ -1,71 +1,105 @@
-"""Labelled texts, tokenized and split: what featurizing starts from."""
+"""Examples, tokenized and split: what featurizing starts from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.strings import Strings
-from textlogit.data.split import TEST, TRAIN, related_rows, split_rows
+from textlogit.data.examples import TEST, TRAIN, Examples
+from textlogit.data.split import related_rows, split_rows
+from textlogit.data.targets import Targets
 from textlogit.encoder.source import EncoderId
-from textlogit.settings.params import Kind, Params
-from textlogit.text.tokenizers import tokenize
+from textlogit.messages import Tell, ignore
+from textlogit.settings.params import Params, Preprocess
+from textlogit.text.tokenized import Tokenized, tokenize_inputs
 from textlogit.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
 class Encoded:
     encoder: EncoderId
-    vectors: ndarray  # float32, a row per text
+    vectors: ndarray  # float32, a row per example
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    texts: Strings
-    tokens: Tokens
-    y: ndarray  # int32, indices into `classes`
-    classes: ndarray
+    examples: Examples
+    tokenized: Tokenized
     split: ndarray  # int8: TRAIN, VALIDATION or TEST
-    groups: ndarray | None = None  # int64, from 0
     encoded: Encoded | None = None  # For a feature kind with an encoder
-    text_column: str | None = None  # The table's name for the texts, if it has one
+
+    def __len__(self) -> int:
+        return len(self.split)
+
+    @cached_property
+    def texts(self) -> Strings:
+        """Each row's texts as one."""
+        return self.examples.inputs.joined()
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The tokens of `texts`."""
+        return self.tokenized.joined
+
+    @property
+    def targets(self) -> Targets:
+        return self.examples.targets
+
+    @property
+    def groups(self) -> ndarray | None:
+        return self.examples.groups
 
     def rows(self, *parts: int) -> ndarray:
         return np.flatnonzero(np.isin(self.split, parts))
 
-    def vectors_of(self, rows: ndarray, kind: Kind) -> ndarray | None:
-        return self.encoded.vectors[rows] if self.encoded and kind.encoder else None
+    def taught_targets(self, rows: ndarray) -> Targets:
+        """Return these rows' labels among the classes that a model learns. Test rows may have others."""
+        return self.targets.take(rows).of_first_classes(self.examples.taught_classes)
+
+    def weights_of(self, rows: ndarray) -> ndarray | None:
+        """Return these rows' weights at a mean of 1, so that their unit changes nothing."""
+        weights = self.examples.weights
+        return None if weights is None else weights[rows] / weights[rows].mean()
 
     def groups_of(self, rows: ndarray) -> ndarray | None:
         return None if self.groups is None else self.groups[rows]
 
+    def vectors_of(self, rows: ndarray) -> ndarray | None:
+        return self.encoded.vectors[rows] if self.encoded else None
 
-def prepare(
-    texts: Strings,
-    y: ndarray,
-    classes: ndarray,
-    params: Params,
-    split: ndarray | None = None,
-    groups: ndarray | None = None,
-) -> Dataset:
-    tokens = tokenize(texts, params.preprocess)
-    return Dataset(texts, tokens, y, classes, split_rows(tokens, y, params.split, params.seed, split, groups), groups)
+    def retokenized(self, settings: Preprocess) -> "Dataset":
+        """Return the dataset with other tokens, and without sentence vectors, which came from the old ones."""
+        return replace(self, tokenized=tokenize_inputs(self.examples.inputs, settings), encoded=None)
 
 
-def split_notes(dataset: Dataset, params: Params, given: ndarray | None) -> Iterator[str]:
+def prepare(examples: Examples, params: Params, tell: Tell = ignore) -> Dataset:
+    tokenized = tokenize_inputs(examples.inputs, params.preprocess)
+    dataset = Dataset(
+        examples, tokenized, split_rows(examples, tokenized.joined.text_numbers, params.split, params.seed)
+    )
+    if tell is not ignore:
+        for note in _split_notes(dataset, params):
+            tell(note)
+    return dataset
+
+
+def _split_notes(dataset: Dataset, params: Params) -> Iterator[str]:
     """Tell the user how the rows were split, and what about them will spoil the result."""
-    sizes, y = np.bincount(dataset.split, minlength=3), dataset.y
+    sizes, given = np.bincount(dataset.split, minlength=3), dataset.examples.given_split
     if dataset.split is not given:
         yield "Split into {:,} train, {:,} validation and {:,} test rows.".format(*sizes)
-    if given is None and sizes[TEST] + 2 < params.split.test * len(y) / 2:
-        most = np.bincount(related_rows(dataset.tokens, dataset.groups)).max()
+    if given is None and sizes[TEST] + 2 < params.split.test * len(dataset) / 2:
+        most = np.bincount(related_rows(dataset.tokens.text_numbers(), dataset.groups)).max()
         yield (
             f"Too few rows could be held out: equal texts and groups stay on one side, and they tie up to {most:,} "
             "rows together. Remove the texts that many groups share, use smaller groups, or give a split column."
         )
-    if len(untaught := np.setdiff1d(np.arange(len(dataset.classes)), y[dataset.split == TRAIN])):
+    train = dataset.taught_targets(dataset.rows(TRAIN))
+    if len(untaught := train.classes[train.rows_per_class() == 0]):
         others = f", nor {len(untaught) - 1:,} more" if len(untaught) > 1 else ""
-        yield f"No train row has the label {str(dataset.classes[untaught[0]])!r}{others}; mark some as train."
+        yield f"No train row has the label {str(untaught[0])!r}{others}; mark some as train."
     if not len(dataset.tokens.ids):
         yield "No text has a word or a symbol left to learn from; check the texts, and the tokens that are removed."

@@ -1,4 +1,4 @@
-"""Adding naive Bayes to trained weights.
+"""Adding naive Bayes to trained weights, where each row has one label.
 
 Descent stops learning from a row once it is right, so it leaves most rare n-grams with less weight than their counts
 earn. Naive Bayes gives each its due, and errs on other rows. Both are linear, so their blend is one set of weights.
@@ -10,7 +10,7 @@ from numpy import ndarray
 from textlogit.arrays.csr import Csr, padded
 from textlogit.arrays.ragged import row_numbers
 from textlogit.features.matrix import Matrix
-from textlogit.features.statistics import class_table, column_sums
+from textlogit.features.statistics import Supervision, column_sums
 
 _SMOOTHING = 2.0
 
@@ -18,13 +18,14 @@ _SMOOTHING = 2.0
 class NaiveBayes:
     """A column's weight for a class is log(1 + its rows in that class / (2 × the class's share of all entries))."""
 
-    def __init__(self, matrix: Matrix, y: ndarray, classes: int) -> None:
-        presence, sums = (class_table(matrix, y, classes, presence) for presence in (True, False))
+    def __init__(self, matrix: Matrix, supervision: Supervision) -> None:
+        presence, sums = (supervision.class_table(matrix, presence) for presence in (True, False))
+        rows, self.shares = len(matrix), supervision.shares
         sizes, owners = presence.row_sums(presence.data.astype(float)) + 1, row_numbers(presence.indptr)
         ratios = np.log1p(presence.data * (sizes.sum() / _SMOOTHING / sizes).astype(np.float32)[owners])
-        columns, totals, self.shares = sums.indices, sums.data / len(y), np.bincount(y, minlength=classes) / len(y)
-        mean_row = column_sums(sums, matrix.width).astype(np.float32) / len(y)
-        if classes == 2:  # One score, for the second class
+        columns, totals = sums.indices, sums.data / rows
+        mean_row = column_sums(sums, matrix.width).astype(np.float32) / rows
+        if supervision.targets.outputs.is_shared:  # The one score is the second class's lead over the first.
             ratios = np.bincount(columns, np.where(owners, ratios, -ratios), matrix.width).astype(np.float32)
             totals, self.shares = np.bincount(columns, totals * owners, matrix.width), self.shares[1:]
             columns, owners = np.arange(matrix.width), np.zeros(matrix.width, np.int32)

@@ -1,42 +1,30 @@
-"""From scores to probabilities, through one temperature."""
+"""Fitting the temperature that turns scores into probabilities, where each row has one label."""
 
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arithmetic import ceil_div
+from textlogit.data.targets import Targets
+
 _MOST_SCORES = 2**20  # Plenty for one number.
 
 
-def log_probabilities(scores: ndarray, temperature: float) -> ndarray:
-    """Return the log softmax of scores / temperature. One score is that of the second of two classes."""
-    logits = _all_classes(scores) / temperature
-    logits -= logits.max(axis=1, keepdims=True)
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
-
-
-def probabilities(scores: ndarray, temperature: float) -> ndarray:
-    return np.exp(log_probabilities(scores, temperature))
-
-
-def log_losses(scores: ndarray, y: ndarray, temperature: float) -> ndarray:
-    return -log_probabilities(scores, temperature)[np.arange(len(y)), y]
-
-
-def calibrate(scores: ndarray, y: ndarray) -> tuple[float, float]:
+def fit_temperature(scores: ndarray, targets: Targets) -> tuple[float, float]:
     """Return the temperature with the least log-loss, and that loss.
 
     As in Platt (1999), one row's worth of doubt is spread over the labels. Without it, a few rows that are all
     right would make the model certain of everything.
     """
-    step = -(-scores.size // _MOST_SCORES)
-    scores, y = scores[::step], y[::step]
-    logits = np.ascontiguousarray(_all_classes(scores).T)  # Classes first: NumPy is slow along a short last axis.
+    step = ceil_div(scores.size, _MOST_SCORES)
+    scores, y = scores[::step], targets.y[::step]
+    logits = np.ascontiguousarray(targets.outputs.per_class(scores).T)  # NumPy is slow along a short last axis.
     logits -= logits.max(axis=0)
     spread = float(-logits.mean())
     if spread < 1e-30:
         return 1.0, float(np.log(len(logits)))
-    logits /= spread
+    logits /= spread  # Their mean is now -1.
     doubt, own = 2 / (len(y) + 2), logits[y, np.arange(len(y))].mean()
-    wanted = (1 - doubt) * own - doubt
+    wanted = (1 - doubt) * own - doubt  # At the best temperature, this is the mean logit under the probabilities.
     # The loss is convex in 1 / temperature and its slope is concave, so Newton's steps rise safely to the root.
     inverse = 0.05
     for _ in range(30):
@@ -50,24 +38,3 @@ def calibrate(scores: ndarray, y: ndarray) -> tuple[float, float]:
             break
         inverse = moved
     return spread / inverse, float(np.log(total).mean() - inverse * own)
-
-
-def calibration_bins(probabilities: ndarray, y: ndarray, bins: int = 10) -> tuple[ndarray, ndarray, ndarray]:
-    """Sort rows by their top probability into bins of equal count; return each bin's size, confidence and accuracy."""
-    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == y
-    pieces = np.array_split(np.argsort(confidence, kind="stable"), min(bins, len(y)))
-    sizes, confidences, accuracies = np.array([(len(p), confidence[p].mean(), right[p].mean()) for p in pieces]).T
-    return sizes, confidences, accuracies
-
-
-def calibration_error(probabilities: ndarray, y: ndarray) -> float:
-    sizes, confidences, accuracies = calibration_bins(probabilities, y)
-    return float(np.average(np.abs(confidences - accuracies), weights=sizes))
-
-
-def _all_classes(scores: ndarray) -> ndarray:
-    if scores.shape[1] > 1:
-        return scores.astype(np.float64)
-    both = np.zeros((2, len(scores)))
-    both[1] = scores[:, 0]
-    return both.T

@@ -1,16 +1,18 @@
 """Checking settings against each other, and against the names that the library knows."""
 
 import re
-from math import prod
 
 from textlogit import limits
 from textlogit.errors import InputError
-from textlogit.features.weightings import WEIGHTINGS, ClassCounts
+from textlogit.features.weightings import WEIGHTINGS
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.settings.params import Kind, Params
+from textlogit.settings.params import KINDS, Kind, Params
 from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import TOKENIZERS
+from textlogit.training.grid import TableShape, grid_of
+
+_MANY_ROWS = 2**62  # Then no two batch sizes are the same for being more than the table has.
 
 
 def check_params(params: Params) -> None:
@@ -25,11 +27,15 @@ def check_params(params: Params) -> None:
         _check_kind(name, kinds[name])
     if params.split.validation + params.split.test >= 1:
         raise InputError("split.validation and split.test leave no rows to train on; make their sum less than 1")
-    axes = train.optimizers, train.learning_rates, train.losses, train.batch_sizes, train.l2, train.samples or [0]
-    if (runs := len(params.features.use) * prod(map(len, axes))) > limits.MAX_GRID_RUNS:
-        raise InputError(
-            f"the grid has {runs:,} runs, more than {limits.MAX_GRID_RUNS:,}; shorten the lists in `train`"
-        )
+    _check_size_of_grid(params)
+
+
+def _check_size_of_grid(params: Params) -> None:
+    runs, table = 0, TableShape(_MANY_ROWS, roles=("category", "cross") if params.data.category else ())
+    for name in params.features.use:
+        for group in grid_of(params.features.kinds[name], params.train, table):
+            if (runs := runs + len(group)) > limits.MAX_GRID_RUNS:
+                raise InputError(f"the grid has over {limits.MAX_GRID_RUNS:,} runs; shorten the lists in `train`")
 
 
 def _check_kind(name: str, kind: Kind) -> None:
@@ -37,9 +43,9 @@ def _check_kind(name: str, kind: Kind) -> None:
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise InputError(f"{key}: a kind's name becomes a file name; use only letters, digits and _")
     check_choice(f"{key}.weighting", kind.weighting, WEIGHTINGS)
-    if kind.naive_bayes and isinstance(WEIGHTINGS[kind.weighting], ClassCounts):
+    if kind.naive_bayes and not WEIGHTINGS[kind.weighting].has_ngram_columns:
         raise InputError(f"{key}.naive_bayes needs a column per n-gram; set it to 0, or use another weighting")
-    if name == "embedding" and kind.encoder is None:
-        raise InputError(f"{key}.encoder is null; name one, such as Xenova/all-MiniLM-L6-v2, or a local folder")
+    if kind.encoder is None and (shipped := KINDS.get(name, kind).encoder):
+        raise InputError(f"{key}.encoder is null; name one, such as {shipped}, or a local folder")
     if not (kind.ngram_range or kind.char_range or kind.encoder):
         raise InputError(f"{key} has no features; set its ngram_range, char_range or encoder")

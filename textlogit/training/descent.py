@@ -1,7 +1,6 @@
 """Training runs that differ only in learning rate and L2, together, in one pass over the rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
@@ -9,7 +8,9 @@ from numpy import ndarray
 from textlogit.arithmetic import ceil_div
 from textlogit.arrays.csr import padded
 from textlogit.arrays.ragged import lengths_of
+from textlogit.data.targets import Targets
 from textlogit.features.matrix import Matrix
+from textlogit.features.statistics import Supervision
 from textlogit.kernels.descent import add_to_mean, descent_kernel, loss_kernel
 from textlogit.kernels.lanes import Lanes, Sizes, aligned_zeros
 from textlogit.kernels.losses import loss_for
@@ -19,84 +20,42 @@ from textlogit.kernels.training_rows import COPIED_AT_ONCE, Buffers, TrainingRow
 from textlogit.parallel.threads import stop_if_cancelled
 from textlogit.settings.params import Train
 from textlogit.training.bayes import NaiveBayes
+from textlogit.training.runs import Run
 
 CHECKPOINTS = 12
 _WORK_PER_CALL = 2**24  # Vector operations in one call of the loop, so that Python sees Ctrl-C several times a second.
 _LARGEST_PENALTY = 1e18  # Enough to erase any weight, and small enough for float32
 
 
-@dataclass(frozen=True)
-class Run:
-    optimizer: str
-    loss: str
-    batch_size: int
-    samples: int
-    learning_rate: float
-    l2: float = 0.0
-    encoder_weight: float = 0.0
-    naive_bayes: float = 0.0
-
-    @property
-    def updates(self) -> int:
-        return ceil_div(self.samples, self.batch_size)
-
-
-@dataclass(frozen=True)
-class RowLabels:
-    """What each row should be answered with, and how much it counts."""
-
-    offsets: ndarray  # int64. Row i has labels[offsets[i] : offsets[i + 1]], which may be none.
-    labels: ndarray  # int32, from 0 to below `classes`
-    weights: ndarray  # One per row, a factor on its loss
-    classes: int
-    exclusive: bool  # Each row has exactly one label.
-
-    @property
-    def outputs(self) -> int:
-        return outputs_for(self.classes) if self.exclusive else self.classes
-
-
-def outputs_for(classes: int) -> int:
-    """Return how many scores a row has, where it has exactly one label. Two classes share one score."""
-    return 1 if classes == 2 else classes
-
-
-def row_labels(y: ndarray, classes: int, class_weight: str | None = None) -> RowLabels:
-    """Give each row its one label. With `balanced`, the rows of each class have the same total weight."""
-    if class_weight == "balanced":
-        class_sizes = np.bincount(y, minlength=classes)
-        weights = len(y) / np.count_nonzero(class_sizes) / class_sizes[y]
-    else:
-        weights = np.ones(len(y), np.float32)
-    return RowLabels(np.arange(len(y) + 1), y.astype(np.int32, copy=False), weights, classes, exclusive=True)
-
-
 def descend(
-    matrix: Matrix, y: ndarray, classes: int, runs: Sequence[Run], settings: Train, seed: int
+    matrix: Matrix, supervision: Supervision, runs: Sequence[Run], settings: Train, seed: int
 ) -> Iterator[tuple[int, ndarray]]:
-    """Yield the checkpoints of `minimize` for one label a row. The last includes the runs' share of naive Bayes."""
+    """Yield the checkpoints of `minimize`. The last includes the runs' share of naive Bayes."""
     run = runs[0]
-    for updates, weights in minimize(matrix, row_labels(y, classes, settings.class_weight), runs, settings, seed):
+    for updates, weights in minimize(matrix, supervision, runs, settings, seed):
         if run.naive_bayes and updates == run.updates:
-            NaiveBayes(matrix, y, classes).add_to(weights, len(runs), run.naive_bayes, settings.bias)
+            NaiveBayes(matrix, supervision).add_to(weights, len(runs), run.naive_bayes, settings.bias)
         yield updates, weights
 
 
 def minimize(
-    matrix: Matrix, labels: RowLabels, runs: Sequence[Run], settings: Train, seed: int
+    matrix: Matrix, supervision: Supervision, runs: Sequence[Run], settings: Train, seed: int
 ) -> Iterator[tuple[int, ndarray]]:
     """Minimize the mean weighted loss + l2 / 2 × |w|². At each checkpoint, yield the number of updates and the weights.
 
     The weights have a row per column of the matrix, and then one for the bias. Run r has the lanes from r × outputs
     on; what follows the last run's lanes is no weight. The array is reused, so copy what must outlive the next step.
     """
-    run, sizes, dtype = runs[0], sizes_of(matrix, labels.outputs, runs), matrix.direct.data.dtype
+    run, outputs, dtype = runs[0], supervision.targets.outputs, matrix.direct.data.dtype
+    sizes = sizes_of(matrix, outputs.scores, runs)
     optimizer = OPTIMIZERS[run.optimizer]
-    loop = descent_kernel(loss_for(run.loss, labels.outputs, labels.exclusive), optimizer.score, optimizer.step)
+    loop = descent_kernel(loss_for(run.loss, outputs.scores, outputs.exclusive), optimizer.score, optimizer.step)
     state = optimizer.start(sizes, dtype)
     if settings.initial_weights == "normal":
         _draw_weights(state.table, sizes, seed)
-    rows, buffers = _training_rows(matrix, labels, settings.bias), _buffers(matrix, labels.classes)
+    if settings.bias and not outputs.exclusive:  # A row lacks most labels, so that is where every score starts.
+        state.table[-1, : sizes.runs * sizes.outputs] = -1
+    rows, buffers = _training_rows(matrix, supervision, settings), _buffers(matrix, outputs.classes)
     lanes, order = _lanes(runs, sizes, dtype), _Order(len(matrix), run.batch_size, settings.sampling, seed)
     rows_per_call = max(int(_WORK_PER_CALL * LANES / (matrix.row_entries * sizes.width)), 1)
     mean = aligned_zeros((sizes.features, sizes.width), dtype) if optimizer.averaged_share else None
@@ -117,11 +76,27 @@ def minimize(
             yield updates, state.table
 
 
-def mean_loss(name: str, scores: ndarray, labels: RowLabels) -> float:
+def mean_loss(name: str, scores: ndarray, targets: Targets) -> float:
     """Return the mean loss of rows × outputs scores. Every row counts once, whatever its weight."""
-    average = loss_kernel(loss_for(name, labels.outputs, labels.exclusive))
-    has_label, gradient = np.zeros(labels.classes, np.float32), np.empty(labels.outputs, scores.dtype)
-    return average(np.ascontiguousarray(scores), labels.offsets, labels.labels, has_label, gradient)
+    outputs = targets.outputs
+    average = loss_kernel(loss_for(name, outputs.scores, outputs.exclusive))
+    has_label, gradient = np.zeros(outputs.classes, np.float32), np.empty(outputs.scores, scores.dtype)
+    return average(np.ascontiguousarray(scores), targets.offsets, _int32(targets.labels), has_label, gradient)
+
+
+def row_weights(supervision: Supervision, class_weight: str | None) -> ndarray:
+    """Return each row's factor on its loss. With `balanced`, every class has about the same total."""
+    weights = np.ones(len(supervision.targets)) if supervision.weights is None else supervision.weights
+    if class_weight == "balanced":
+        targets = supervision.targets.with_class_for_none()
+        totals = np.bincount(targets.labels, weights[targets.rows_of_labels()])
+        of_labels = totals.sum() / np.count_nonzero(totals) / totals[targets.labels]
+        return weights * targets.sum_by_row(of_labels) / targets.labels_per_row()
+    return weights
+
+
+def _int32(labels: ndarray) -> ndarray:
+    return labels.astype(np.int32, copy=False)
 
 
 def sizes_of(matrix: Matrix, outputs: int, runs: Sequence[Run]) -> Sizes:
@@ -166,16 +141,16 @@ def _draw_weights(table: ndarray, sizes: Sizes, seed: int) -> None:
     table[:-1, : sizes.runs * sizes.outputs] = np.tile(drawn, sizes.runs)
 
 
-def _training_rows(matrix: Matrix, labels: RowLabels, bias: bool) -> TrainingRows:
+def _training_rows(matrix: Matrix, supervision: Supervision, settings: Train) -> TrainingRows:
     return TrainingRows(
         direct=matrix.direct.arrays,
-        words=matrix.uses.arrays,
-        spellings=matrix.parts.arrays,
+        words=matrix.words.arrays,
+        spellings=matrix.spellings.arrays,
         dense=matrix.dense,
-        bias=float(bias),
-        label_offsets=labels.offsets,
-        labels=labels.labels,
-        weights=labels.weights.astype(matrix.direct.data.dtype, copy=False),
+        bias=float(settings.bias),
+        label_offsets=supervision.targets.offsets,
+        labels=_int32(supervision.targets.labels),
+        weights=row_weights(supervision, settings.class_weight).astype(matrix.direct.data.dtype),
     )
 
 
@@ -189,7 +164,7 @@ def _lanes(runs: Sequence[Run], sizes: Sizes, dtype: np.dtype) -> Lanes:
 
 
 def _buffers(matrix: Matrix, classes: int) -> Buffers:
-    words, spellings = matrix.uses, matrix.parts
+    words, spellings = matrix.words, matrix.spellings
     most_entries = lengths_of(matrix.direct.indptr)
     if len(spellings):
         most_entries += lengths_of(words.indptr) * lengths_of(spellings.indptr).max()

@@ -1,4 +1,4 @@
-"""Turning the winning run into a model: calibrate it on validation, then train it again on all that it may see."""
+"""Turning the winning run into a model: train it again on all that it may see, and fit its head on validation."""
 
 from collections import deque
 from dataclasses import replace
@@ -6,93 +6,94 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.strings import Strings
-from textlogit.data.split import TRAIN, VALIDATION
+from textlogit.data.examples import TRAIN, VALIDATION
 from textlogit.errors import InputError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.inference.model import Model
-from textlogit.inference.weights import round_to_half
-from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.inference.scorer import Scorer
+from textlogit.inference.weights import Weights
 from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
-from textlogit.training.calibration import calibrate
-from textlogit.training.descent import Run, descend, outputs_for
-from textlogit.training.grid import rows_to_see
-from textlogit.training.mixing import fit_mixing
-from textlogit.training.sweep import Result
+from textlogit.training.descent import descend
+from textlogit.training.grid import TableShape, for_rows
+from textlogit.training.heads import fit_head, plain_head
+from textlogit.training.runs import Result, Run
 
-_KEPT_WORDS = 10_000
+_KEPT_WORDS, _ROWS_FOR_WORDS = 10_000, 100_000
 
 
-def finalize(dataset: Dataset, winner: Result, params: Params, trained: Model | None = None) -> Model:
-    """Return the winner's model. `trained` is `train_model` on `final_rows`, if the caller already has it."""
-    kind = params.features.kinds[winner.features]
-    model = trained or train_model(dataset, final_rows(dataset, params), kind, winner.run, params)
-    model = _calibrated(model, dataset, winner, params)
+def finalize(dataset: Dataset, winner: Result, params: Params, scorer: Scorer | None = None) -> Model:
+    """Return the winner's model. `scorer` is `train_scorer` on `final_rows`, if the caller already has it."""
+    kind, rows = params.features.kinds[winner.features], final_rows(dataset, params)
+    scorer = scorer or train_scorer(dataset, rows, kind, winner.run, params)
+    taught = dataset.taught_targets(rows)
+    if len(validation := dataset.rows(VALIDATION)):
+        scores = winner.validation_outputs
+        if scores is None:
+            train = dataset.rows(TRAIN)
+            unseen = train_scorer(dataset, train, kind, winner.run, params) if params.model.refit else scorer
+            scores = score_rows(unseen, dataset, validation)
+        # Weights on classes or rows bias the scores on purpose, and mixing would undo that.
+        may_mix = params.model.mix_classes and not params.train.class_weight and dataset.examples.weights is None
+        settings = replace(params.model, mix_classes=may_mix)
+        head, mixing = fit_head(scores, dataset.taught_targets(validation), taught, settings)
+        if mixing is not None:
+            scorer = replace(scorer, weights=mixing.applied_to(scorer.weights))
+    else:
+        head = plain_head(taught)
     # Without a refit, the model stays exactly the run that the grid scored.
     if params.model.refit and WEIGHTINGS[kind.weighting].normalized:
-        round_to_half(model.weights)
-    return model
-
-
-def _calibrated(model: Model, dataset: Dataset, winner: Result, params: Params) -> Model:
-    kind, validation = params.features.kinds[winner.features], dataset.rows(VALIDATION)
-    if not len(validation) or not (params.model.calibrate or params.model.mix_classes):
-        return model
-    scores, y = winner.validation_scores, dataset.y[validation]
-    if scores is None:
-        unseen = train_model(dataset, dataset.rows(TRAIN), kind, winner.run, params) if params.model.refit else model
-        scores = score_rows(unseen, dataset, validation)
-    temperature = calibrate(scores, y)[0]
-    # Class weights bias the scores on purpose, and mixing would undo that.
-    wanted = params.model.mix_classes and not params.train.class_weight
-    if wanted and (mixing := fit_mixing(scores, y, temperature, params.model.metric)) is not None:
-        weights = model.weights @ mixing[:-1].astype(np.float32)
-        weights[-Model.SPARE_ROWS - 1] += mixing[-1]
-        model = replace(model, weights=weights)
-    return replace(model, temperature=temperature) if params.model.calibrate else model
+        scorer.weights.round_to_bfloat16()
+    return Model(scorer, head, _common_words(dataset, rows), dataset.examples.origin.label_separator)
 
 
 def final_rows(dataset: Dataset, params: Params) -> ndarray:
     return dataset.rows(TRAIN, VALIDATION) if params.model.refit else dataset.rows(TRAIN)
 
 
-def train_model(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params) -> Model:
-    """Fit the features and train one run of the grid on these rows. The model is not calibrated."""
+def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params) -> Scorer:
+    """Fit the features and train one run of the grid on these rows."""
     if not run.encoder_weight:
         kind = replace(kind, encoder=None)
-    featurizer, part = fit_rows(dataset, kind, rows)
-    batch_size = OPTIMIZERS[run.optimizer].batch_sizes([run.batch_size], len(rows))[0]
-    samples = run.samples if params.train.samples else rows_to_see(params.train, len(rows))
-    run, classes = replace(run, batch_size=batch_size, samples=samples), len(dataset.classes)
-    matrix = part.matrix.with_dense_times(run.encoder_weight)
-    [(_, trained)] = deque(descend(matrix, part.y, classes, [run], params.train, params.seed), maxlen=1)
-    weights = np.zeros((len(trained) + Model.SPARE_ROWS, outputs_for(classes)), np.float32)
-    weights[: len(trained)] = trained[:, : weights.shape[1]]
-    # What training multiplied the columns by, prediction finds in the weights.
-    if featurizer.emphasis is not None:
-        weights[: matrix.width] *= featurizer.emphasis[:, None]
-    weights[matrix.width : matrix.columns] *= featurizer.vector_length * run.encoder_weight
-    if not np.isfinite(weights).all():
+    unused = [role for role, weight in run.block_weights.items() if not weight]
+    featurizer, part = fit_rows(dataset, kind, rows, params, without=unused)
+    run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
+    checkpoints = descend(
+        run.view_of(part.matrix, featurizer.spans), part.supervision, [run], params.train, params.seed
+    )
+    [(_, trained)] = deque(checkpoints, maxlen=1)
+    weights = Weights(trained[:, : part.targets.outputs.scores])
+    featurizer = _fold_factors(featurizer, run, weights)
+    if not np.isfinite(weights.values).all():
         raise InputError(
             f"the run at rate {run.learning_rate:g} diverged when trained again; use smaller train.learning_rates"
         )
-    plain = Featurizer(kind, featurizer.vocabulary, featurizer.arrays)
     encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None
-    words, hidden = _common_words(dataset, rows), params.preprocess.remove_tokens if encoder else ()
-    return Model(dataset.classes, params.preprocess, plain, weights, 1.0, words, encoder, hidden, dataset.text_column)
+    hidden = params.preprocess.remove_tokens if encoder else ()
+    return Scorer(dataset.examples.origin.columns, params.preprocess, featurizer, weights, encoder, hidden)
 
 
-def score_rows(model: Model, dataset: Dataset, rows: ndarray) -> ndarray:
+def _fold_factors(featurizer: Featurizer, run: Run, weights: Weights) -> Featurizer:
+    """Multiply the weights by what training multiplied the columns by, and return the featurizer without those."""
+    for block, span in zip(featurizer.blocks, featurizer.spans, strict=True):
+        factors = np.float32(run.block_weights[span.role]) * (1 if block.emphasis is None else block.emphasis[:, None])
+        weights.of_columns[span.start : span.stop] *= factors
+    weights.of_columns[featurizer.spans[-1].stop :] *= featurizer.vector_length * run.encoder_weight
+    return Featurizer(tuple(replace(block, emphasis=None) for block in featurizer.blocks))
+
+
+def score_rows(scorer: Scorer, dataset: Dataset, rows: ndarray) -> ndarray:
     """Score some of a dataset's rows from the tokens and vectors that it already has."""
-    return model.scores(dataset.tokens.take(rows), dataset.vectors_of(rows, model.featurizer.kind))
+    return scorer.scores_of(dataset.tokenized.take(rows), dataset.vectors_of(rows) if scorer.encoder else None)
 
 
 def _common_words(dataset: Dataset, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
-    tokens = dataset.tokens.take(rows[:: -(-len(rows) // 100_000)])
+    tokens = dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS))
     counts = np.bincount(tokens.ids)
     common = np.argsort(-counts, kind="stable")[:_KEPT_WORDS]
     return tokens.words.take(common[counts[common] > 1])

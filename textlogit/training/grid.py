@@ -1,67 +1,106 @@
 """The grid of runs, and its division into sweeps: runs that train together in one pass."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from textlogit import limits
+from textlogit.arithmetic import ceil_div
 from textlogit.arrays.csr import padded
 from textlogit.errors import InputError
+from textlogit.features.readings import Role
 from textlogit.features.splits import Splits
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.kernels.simd import LANES
 from textlogit.parallel.jobs import job_slots, run_jobs
 from textlogit.progress import progress
 from textlogit.settings.params import Kind, Train
-from textlogit.training.descent import Run, outputs_for
-from textlogit.training.sweep import Result, Study, sweep
+from textlogit.training.defaults import has_default_settings
+from textlogit.training.runs import Result, Run
+from textlogit.training.sweep import SweepSettings, sweep
 
+CATEGORY_WEIGHTS, CROSS_WEIGHTS = (0.3, 1.0), (0.0, 1.0)
 _MOST_LANES = 64  # Wider sweeps gain nothing more from sharing the rows.
 _SWEEP_BYTES, _ALL_SWEEPS_BYTES = 2**30, 6 * 2**30
 _BYTES_PER_WEIGHT = 12  # The weight, the optimizer's memory and the mean
 
 
-def rows_to_see(settings: Train, rows: int) -> int:
-    """Return the budget that `train.epochs` sets. By `auto`, large tables get fewer passes, as they need fewer."""
-    automatic = min(max(round(8 * (20_000 / rows) ** 0.4), 2), 8)
-    return rows * (automatic if settings.epochs == "auto" else settings.epochs)
+class TableShape(NamedTuple):
+    """What the grid needs to know of the training rows."""
+
+    rows: int
+    exclusive: bool = True  # Whether each has exactly one label
+    roles: Collection[Role] = ()  # Of the blocks of features
 
 
-def grid_of(kind: Kind, settings: Train, rows: int) -> list[list[Run]]:
-    """Return all runs, in groups that differ only in learning rate and L2."""
-    budgets = settings.samples or [rows_to_see(settings, rows)]
-    weights = kind.encoder_weights if kind.encoder else [0.0]
-    return [
-        [
-            Run(optimizer, loss, batch_size, samples, rate, l2, weight, kind.naive_bayes)
-            for l2, rate in product(settings.l2, settings.learning_rates)
-        ]
-        for optimizer, loss, samples, weight in product(settings.optimizers, settings.losses, budgets, weights)
-        for batch_size in dict.fromkeys(OPTIMIZERS[optimizer].batch_sizes(list(settings.batch_sizes), rows))
-    ]
+def epochs_to_try(settings: Train, rows: int, exclusive: bool) -> list[int]:
+    """Return what `train.epochs` means. By `auto`, large tables get fewer passes, as they need fewer."""
+    if settings.epochs != "auto":
+        return [settings.epochs]
+    if exclusive:
+        return [min(max(round(8 * (20_000 / rows) ** 0.4), 2), 8)]
+    # Noisy tags want few epochs and clean ones many. A small table can afford to try both.
+    return [3, 8] if rows < 5_000 else [max(round(90 / rows ** (1 / 3)), 2)]
 
 
-def train_grid(splits: Splits, kind: Kind, study: Study) -> list[Result]:
+def grid_of(kind: Kind, settings: Train, table: TableShape) -> Iterator[list[Run]]:
+    """Yield all runs, in groups that differ only in learning rate and L2."""
+    rows, naive_bayes = table.rows, kind.naive_bayes if table.exclusive else 0.0
+    budgets = [(samples, 0) for samples in settings.samples or ()]
+    axes = product(
+        settings.optimizers,
+        settings.losses,
+        budgets or [(rows * epochs, epochs) for epochs in epochs_to_try(settings, rows, table.exclusive)],
+        kind.encoder_weights if kind.encoder else [0.0],
+        CATEGORY_WEIGHTS if "category" in table.roles else [0.0],
+        CROSS_WEIGHTS if "cross" in table.roles else [0.0],
+    )
+    for optimizer, loss, (samples, epochs), encoder, category, cross in axes:
+        for batch_size in dict.fromkeys(OPTIMIZERS[optimizer].batch_sizes(list(settings.batch_sizes), rows)):
+            yield [
+                Run(optimizer, loss, batch_size, samples, rate, l2, encoder, naive_bayes, category, cross, epochs)
+                for l2, rate in product(settings.l2, settings.learning_rates)
+            ]
+
+
+def for_rows(run: Run, settings: Train, table: TableShape) -> Run:
+    """Return a run of the grid as it would be on another number of rows."""
+    batch_size = OPTIMIZERS[run.optimizer].batch_sizes([run.batch_size], table.rows)[0]
+    if settings.samples:
+        return replace(run, batch_size=batch_size)
+    # With several labels, the grid may have chosen among numbers of epochs, and that choice stands.
+    epochs = (
+        epochs_to_try(settings, table.rows, table.exclusive)[0] if table.exclusive or not run.epochs else run.epochs
+    )
+    return replace(run, batch_size=batch_size, samples=table.rows * epochs, epochs=epochs)
+
+
+def train_grid(splits: Splits, kind: Kind, settings: SweepSettings) -> list[Result]:
     """Train and score every run on one feature kind. The results do not depend on how the work is divided."""
-    matrix, outputs = splits.train.matrix, outputs_for(splits.classes)
-    groups = grid_of(kind, study.settings, len(matrix))
+    matrix, outputs = splits.train.matrix, splits.train.targets.outputs.scores
+    table = TableShape(len(matrix), splits.train.targets.exclusive, [span.role for span in splits.spans])
+    groups = list(grid_of(kind, settings.train, table))
     count = sum(map(len, groups))
-    if splits.validation and 2 * count * len(splits.validation.y) > limits.MAX_GRID_BYTES:
+    if splits.validation and 2 * count * len(splits.validation.targets) > limits.MAX_GRID_BYTES:
         raise InputError(f"{count:,} runs are too many for this many rows; shorten the lists in `train`")
     lane_bytes = _BYTES_PER_WEIGHT * (matrix.columns + 1)
     lanes = max(min(_MOST_LANES, _SWEEP_BYTES // lane_bytes), LANES)
     if len(groups) < (slots := job_slots()):  # Halving a sweep pays only while each half still fills a vector.
-        lanes = min(lanes, padded(outputs * -(-count // slots)))
+        lanes = min(lanes, padded(outputs * ceil_div(count, slots)))
     sweeps = [runs for group in groups for runs in _divide(group, max(lanes // outputs, 1))]
     at_once = max(_ALL_SWEEPS_BYTES // (lane_bytes * max(lanes, outputs)), 1)
     results: list[Result] = []
-    with progress(f"grid on {study.features}", count, "run") as advance:
-        for finished in run_jobs(sweep, sweeps, (splits, study), at_once):
+    with progress(f"grid on {settings.features}", count, "run") as advance:
+        for finished in run_jobs(sweep, sweeps, (splits, settings), at_once):
             results += finished
             advance(len(finished))
+    for result in results:
+        result.is_default = has_default_settings(kind, result.run)
     return results
 
 
 def _divide(runs: list[Run], most: int) -> Iterator[list[Run]]:
-    pieces = -(-len(runs) // most)
+    pieces = ceil_div(len(runs), most)
     for piece in range(pieces):
         yield runs[piece * len(runs) // pieces : (piece + 1) * len(runs) // pieces]

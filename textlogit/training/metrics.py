@@ -2,47 +2,86 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-_Z = NormalDist().inv_cdf(0.975)
+from textlogit.data.targets import Targets
+
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def predictions(scores: ndarray) -> ndarray:
-    """Return each row's class. With two classes there is one score, and above 0 means the second."""
-    return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(axis=1)
+class Measure(NamedTuple):
+    value: float
+    influence: ndarray  # Each row's first-order effect on the value. Their spread is its standard error.
 
 
-def class_totals(y: ndarray, predicted: ndarray, classes: int) -> tuple[ndarray, ndarray, ndarray]:
-    """Return for each class how many rows are right, how many have it, and how many are given it."""
-    right, true, given = (np.bincount(labels, minlength=classes) for labels in (y[y == predicted], y, predicted))
-    return right, true, given
+class ClassTotals(NamedTuple):
+    """For each class, in how many rows it is predicted rightly, is true, and is predicted."""
+
+    right: ndarray
+    true: ndarray
+    given: ndarray
 
 
-def confusion_matrix(y: ndarray, predicted: ndarray, classes: int) -> ndarray:
-    return np.bincount(y.astype(np.int64) * classes + predicted, minlength=classes**2).reshape(classes, classes)
+def class_totals(truth: Targets, predicted: Targets) -> ClassTotals:
+    """`truth` may have further classes, which the model lacks."""
+    labels = truth.labels[truth.found_in(predicted)], truth.labels, predicted.labels
+    return ClassTotals(*(np.bincount(own, minlength=len(truth.classes)) for own in labels))
 
 
-# A metric returns its value and each row's influence on it: the first-order terms, whose spread is its error.
+def confusion_matrix(truth: Targets, predicted: Targets) -> ndarray:
+    """Return true × predicted counts, for one label a row."""
+    classes = len(truth.classes)
+    return np.bincount(truth.y.astype(np.int64) * classes + predicted.y, minlength=classes**2).reshape(classes, classes)
 
 
-def accuracy(y: ndarray, predicted: ndarray) -> tuple[float, ndarray]:
-    right = y == predicted
-    value = float(right.mean())
-    return value, (right - value) / len(y)
+def mean_of(values: ndarray) -> Measure:
+    """Return the mean of one number for each row."""
+    value = float(values.mean())
+    return Measure(value, (values - value) / len(values))
 
 
-def macro_f1(y: ndarray, predicted: ndarray) -> tuple[float, ndarray]:
-    """The mean F1 of the classes that occur or are predicted."""
-    right, true, given = class_totals(y, predicted, int(max(y.max(), predicted.max())) + 1)
-    present, size = np.count_nonzero(true + given), np.maximum(true + given, 1)
+def accuracy(truth: Targets, predicted: Targets) -> Measure:
+    """The share of rows whose labels are all right."""
+    right = truth.sum_by_row(truth.found_in(predicted))
+    return mean_of(right if truth.exclusive else 2 * right == truth.labels_per_row() + predicted.labels_per_row())
+
+
+def micro_f1(truth: Targets, predicted: Targets) -> Measure:
+    """The F1 of all rows' labels together. With one label a row, that is the accuracy."""
+    if truth.exclusive:
+        return accuracy(truth, predicted)
+    right, sizes = truth.sum_by_row(truth.found_in(predicted)), truth.labels_per_row() + predicted.labels_per_row()
+    total = max(int(sizes.sum()), 1)
+    value = float(2 * right.sum() / total)
+    return Measure(value, (2 * right - value * sizes) / total)
+
+
+def macro_f1(truth: Targets, predicted: Targets) -> Measure:
+    """The mean F1 of the classes that occur or, with one label a row, that occur or are predicted."""
+    right, true, given = class_totals(truth, predicted)
+    is_counted = (true + given if truth.exclusive else true) > 0
+    classes, size = max(np.count_nonzero(is_counted), 1), np.maximum(true + given, 1)
     f1 = 2 * right / size
-    influence = (2 * (y == predicted) - f1[y]) / size[y] - f1[predicted] / size[predicted]
-    return float(f1.sum() / present), influence / present
+    of_true = truth.sum_by_row((2 * truth.found_in(predicted) - f1[truth.labels]) / size[truth.labels])
+    of_given = predicted.sum_by_row(f1[predicted.labels] / size[predicted.labels])
+    return Measure(float(f1.sum() / classes), (of_true - of_given) / classes)
 
 
-METRICS: dict[str, Callable[[ndarray, ndarray], tuple[float, ndarray]]] = {"accuracy": accuracy, "macro_f1": macro_f1}
+# What can choose a run. `accuracy` is the default in params.yaml, so with several labels it stands for micro F1.
+METRICS: dict[str, Callable[[Targets, Targets], Measure]] = {
+    "accuracy": micro_f1,
+    "micro_f1": micro_f1,
+    "macro_f1": macro_f1,
+}
+SCORE_NAMES = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+
+
+def main_score(exclusive: bool) -> str:
+    """Return the name under which `micro_f1` is shown."""
+    return "accuracy" if exclusive else "micro_f1"
 
 
 def standard_error(influence: ndarray, groups: ndarray | None = None) -> float:
@@ -53,20 +92,24 @@ def standard_error(influence: ndarray, groups: ndarray | None = None) -> float:
     return float(np.sqrt(np.square(np.bincount(groups, influence)).sum() * count / max(count - 1, 1)))
 
 
-def interval(value: float, influence: ndarray, groups: ndarray | None = None) -> tuple[float, float]:
-    """Return Wilson's 95% interval, for as many independent rows as would give this standard error."""
+def interval(share: Measure, groups: ndarray | None = None, observations: int = 0) -> tuple[float, float]:
+    """Return Wilson's 95% interval, for as many independent observations as would give this standard error.
+
+    Those are never taken to be more than the rows or, where it is given and larger, than `observations`.
+    """
+    value, influence = share
     variance = standard_error(influence, groups) ** 2
     independent = len(influence) if groups is None else np.count_nonzero(np.bincount(groups))
-    size = min(value * (1 - value) / variance, len(influence)) if variance > 1e-20 else independent
-    spread = _Z**2 / size
+    size = min(value * (1 - value) / variance, max(len(influence), observations)) if variance > 1e-20 else independent
+    spread = Z_95**2 / size
     centre, half = value + spread / 2, np.sqrt(value * (1 - value) * spread + spread**2 / 4)
     return max(float((centre - half) / (1 + spread)), 0.0), min(float((centre + half) / (1 + spread)), 1.0)
 
 
 def clearly_better(
-    metric: str, y: ndarray, challenger: ndarray, holder: ndarray, groups: ndarray | None = None, tries: int = 1
+    metric: str, truth: Targets, challenger: Targets, holder: Targets, groups: ndarray | None = None, tries: int = 1
 ) -> bool:
     """A paired, one-sided test at 2.5%, shared among the number of challengers that had a try."""
-    (first, first_influence), (second, second_influence) = METRICS[metric](y, challenger), METRICS[metric](y, holder)
-    error = standard_error(first_influence - second_influence, groups)
-    return first - second > NormalDist().inv_cdf(1 - 0.025 / tries) * error
+    first, second = METRICS[metric](truth, challenger), METRICS[metric](truth, holder)
+    error = standard_error(first.influence - second.influence, groups)
+    return first.value - second.value > NormalDist().inv_cdf(1 - 0.025 / tries) * error

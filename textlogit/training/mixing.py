@@ -4,28 +4,48 @@ Where classes resemble each other, as the steps of a rating do, evidence for one
 A small softmax regression on the validation scores learns how much. It is linear, so it folds into the weights.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
-from textlogit.training.calibration import log_probabilities
-from textlogit.training.metrics import METRICS, predictions
+from textlogit.arithmetic import evenly_spaced
+from textlogit.data.targets import Targets
+from textlogit.inference.head import OneLabelHead, log_softmax
+from textlogit.inference.weights import Weights
+from textlogit.training.metrics import METRICS
 
 MOST_CLASSES = 12  # Beyond this, the classes² numbers outgrow a validation set.
 _RIDGE, _MOST_ROWS = 10.0, 10_000
 
 
-def fit_mixing(scores: ndarray, y: ndarray, temperature: float, metric: str) -> ndarray | None:
-    """Return M, such that scores @ M[:-1] + M[-1] are better scores at this temperature, or None if none is found."""
+class Mixing(NamedTuple):
+    """The new scores are scores @ matrix + bias."""
+
+    matrix: ndarray
+    bias: ndarray
+
+    def applied_to(self, weights: Weights) -> Weights:
+        mixed = Weights(weights.values @ self.matrix.astype(np.float32))
+        mixed.bias[:] += self.bias
+        return mixed
+
+
+def fit_mixing(scores: ndarray, targets: Targets, temperature: float, metric: str) -> Mixing | None:
+    """Return a mixing that gives better scores at this temperature, or None if none is found."""
     classes = scores.shape[1]
     if not 2 < classes <= MOST_CLASSES:
         return None
-    step = -(-len(y) // _MOST_ROWS)
-    scores, y = scores[::step], y[::step]
+    rows = evenly_spaced(np.arange(len(scores)), at_most=_MOST_ROWS)
+    scores, targets = scores[rows], targets.take(rows)
     centring = np.eye(classes) - 1 / classes
     logits = scores @ centring / temperature
-    change, gain = _softmax_regression(np.column_stack([logits, np.ones(len(y))]), logits, y)
-    mixing = np.vstack([np.eye(classes) + centring @ change[:-1], temperature * change[-1]])
-    before, after = (METRICS[metric](y, predictions(z))[0] for z in (scores, scores @ mixing[:-1] + mixing[-1]))
+    change, gain = _softmax_regression(np.column_stack([logits, np.ones(len(rows))]), logits, targets.y)
+    mixing = Mixing(np.eye(classes) + centring @ change[:-1], temperature * change[-1])
+    decide = OneLabelHead(targets.classes).decide
+    before, after = (
+        METRICS[metric](targets, decide(own)).value for own in (scores, scores @ mixing.matrix + mixing.bias)
+    )
     # Akaike's criterion: each free number must earn one unit of log-likelihood.
     return mixing if gain > classes * (classes - 1) and after > before else None
 
@@ -35,7 +55,7 @@ def _softmax_regression(x: ndarray, offset: ndarray, y: ndarray) -> tuple[ndarra
     rows, classes = np.arange(len(y)), np.arange(offset.shape[1])
 
     def evaluate(w: ndarray) -> tuple[ndarray, float, float]:
-        log_p = log_probabilities(offset + x @ w, 1)
+        log_p = log_softmax(offset + x @ w)
         loss = -float(log_p[rows, y].sum())
         return np.exp(log_p), loss, loss + _RIDGE / 2 * float((w * w).sum())
 

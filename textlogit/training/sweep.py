@@ -1,16 +1,19 @@
-"""Training one sweep, and scoring its runs."""
+"""Training one sweep, which is the runs that share a pass over the rows, and scoring them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+from textlogit.data.targets import Targets
 from textlogit.features.splits import Part, Splits
 from textlogit.settings.params import Train
-from textlogit.training.calibration import calibrate
-from textlogit.training.descent import Run, descend, mean_loss, outputs_for, row_labels
-from textlogit.training.metrics import accuracy, macro_f1, predictions
+from textlogit.training.descent import descend, mean_loss
+from textlogit.training.heads import best_main_score, rough_head
+from textlogit.training.metrics import macro_f1, micro_f1
+from textlogit.training.runs import Point, Result, Run, Scores
 
 _SAMPLE_ROWS = 2_000  # Curves are drawn from this many rows of each part.
 _SCORES_AT_ONCE = 2**24
@@ -18,102 +21,94 @@ _DIVERGED_LOSS = 1e4  # Per score. An untrained model's is about 1.
 
 
 @dataclass(frozen=True)
-class Study:
-    features: str
-    settings: Train
+class SweepSettings:
+    """What all sweeps of one feature kind have in common."""
+
+    features: str  # The kind's name
+    train: Train
     seed: int
-    detailed: bool = True  # Also record curves, and score all training rows.
+    with_curves: bool  # Also record each run's curve, and its scores on the training rows.
+    keep_outputs: bool  # Keep each run's raw validation scores. They spare the winner a second run, but are large.
 
 
-@dataclass(frozen=True)
-class Point:
-    updates: int
-    train_loss: float
-    train_accuracy: float
-    validation_accuracy: float | None
+class _Scored(NamedTuple):
+    """One run's raw scores on some rows."""
+
+    scores: ndarray
+    targets: Targets
 
 
-@dataclass
-class Result:
-    """What became of one run. A score is None if the run diverged, or if there are no such rows."""
-
-    features: str
-    feature_count: int
-    run: Run
-    diverged: bool = False
-    train_loss: float | None = None
-    train_accuracy: float | None = None
-    train_macro_f1: float | None = None
-    validation_accuracy: float | None = None
-    validation_macro_f1: float | None = None
-    test_accuracy: float | None = None
-    log_loss: float | None = None  # Calibrated, on the validation rows or else the training rows
-    curve: list[Point] = field(default_factory=list)
-    validation_predictions: ndarray | None = None  # int16
-    validation_scores: ndarray | None = None  # Only a study that is not detailed, so has few runs, keeps these.
-
-
-def sweep(splits: Splits, study: Study, runs: Sequence[Run]) -> list[Result]:
-    weight, outputs = runs[0].encoder_weight, outputs_for(splits.classes)
+def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[Result]:
     train, validation, test = (
-        part and Part(part.matrix.with_dense_times(weight), part.y)
+        part and replace(part, matrix=runs[0].view_of(part.matrix, splits.spans))
         for part in (splits.train, splits.validation, splits.test)
     )
     assert train
-    results = [Result(study.features, train.matrix.columns, run) for run in runs]
-    train_sample, validation_sample = _sample(train), _sample(validation) if validation and study.detailed else None
+    results = [Result(settings.features, train.matrix.columns, run) for run in runs]
+    outputs, seed = train.targets.outputs.scores, settings.seed
+    samples = (
+        _sample(train, _SAMPLE_ROWS, seed),
+        _sample(validation if settings.with_curves else None, _SAMPLE_ROWS, seed),
+    )
+    scored_train = train if settings.with_curves or not validation else None
+    parts = _sample(scored_train, max(_SCORES_AT_ONCE // outputs, _SAMPLE_ROWS), seed), validation, test
 
-    def score(part: Part) -> list[ndarray]:
-        return np.split(part.matrix.scores(weights, len(runs) * outputs), len(runs), axis=1)
+    def by_run(weights: ndarray, part: Part | None) -> Sequence[_Scored | None]:
+        if part is None:
+            return [None] * len(runs)
+        scores = part.matrix.scores(weights, len(runs) * outputs)
+        return [_Scored(own, part.targets) for own in np.split(scores, len(runs), axis=1)]
 
     with np.errstate(all="ignore"):  # A diverging run overflows, in its own lanes.
-        for updates, weights in descend(train.matrix, train.y, splits.classes, runs, study.settings, study.seed):  # noqa: B007
-            if study.detailed or updates == runs[0].updates:
-                held_out = score(validation_sample) if validation_sample else []
-                for at, (result, scores) in enumerate(zip(results, score(train_sample), strict=True)):
-                    loss = _mean_loss(result.run, scores, train_sample.y)
-                    result.diverged = not loss < _DIVERGED_LOSS * outputs
-                    if study.detailed and not result.diverged:
-                        held = _accuracy(held_out[at], validation_sample.y) if validation_sample else None
-                        result.curve.append(Point(updates, loss, _accuracy(scores, train_sample.y), held))
-        if validation:
-            for result, scores in _alive(results, score(validation)):
-                result.validation_predictions = predicted = predictions(scores).astype(np.int16)
-                result.validation_accuracy = accuracy(validation.y, predicted)[0]
-                result.validation_macro_f1 = macro_f1(validation.y, predicted)[0]
-                result.log_loss = calibrate(scores, validation.y)[1]
-                result.validation_scores = None if study.detailed else scores
-        if study.detailed or not validation:
-            train = _sample(train, max(_SCORES_AT_ONCE // outputs, _SAMPLE_ROWS))
-            for result, scores in _alive(results, score(train)):
-                result.train_loss = _mean_loss(result.run, scores, train.y)
-                predicted = predictions(scores)
-                result.train_accuracy = accuracy(train.y, predicted)[0]
-                result.train_macro_f1 = macro_f1(train.y, predicted)[0]
-                if not validation:
-                    result.log_loss = calibrate(scores, train.y)[1]
-        if test:
-            for result, scores in _alive(results, score(test)):
-                result.test_accuracy = _accuracy(scores, test.y)
+        for updates, weights in descend(train.matrix, train.supervision, runs, settings.train, seed):
+            if settings.with_curves or updates == runs[0].updates:
+                for result, own, held_out in zip(results, *(by_run(weights, part) for part in samples), strict=True):
+                    _record_checkpoint(result, updates, own, held_out, settings)
+        for result, own, held_out, tested in zip(results, *(by_run(weights, part) for part in parts), strict=True):
+            if not result.diverged:
+                _record_scores(result, own, held_out, tested, settings)
     return results
 
 
-def _alive(results: list[Result], scores: list[ndarray]) -> list[tuple[Result, ndarray]]:
-    return [(result, own) for result, own in zip(results, scores, strict=True) if not result.diverged]
+def _record_checkpoint(
+    result: Result, updates: int, train: _Scored | None, validation: _Scored | None, settings: SweepSettings
+) -> None:
+    assert train
+    loss = _mean_loss(result.run, train)
+    result.diverged = not loss < _DIVERGED_LOSS * train.scores.shape[1]
+    if settings.with_curves and not result.diverged:
+        held_out = best_main_score(*validation) if validation else None
+        result.curve.append(Point(updates, loss, best_main_score(*train), held_out))
 
 
-def _sample(part: Part, size: int = _SAMPLE_ROWS) -> Part:
-    if len(part.y) <= size:
+def _record_scores(
+    result: Result, train: _Scored | None, validation: _Scored | None, test: _Scored | None, settings: SweepSettings
+) -> None:
+    judged = validation or train
+    assert judged
+    head, result.log_loss = rough_head(*judged)
+    if train:
+        result.train_loss = _mean_loss(result.run, train)
+        result.train = _scores(train.targets, head.decide(train.scores))
+    if validation:
+        predicted = head.decide(validation.scores)
+        result.validation = _scores(validation.targets, predicted)
+        result.validation_predictions = replace(predicted, labels=predicted.labels.astype(np.int16))
+        result.validation_outputs = validation.scores if settings.keep_outputs else None
+    if test:
+        result.test = _scores(test.targets, head.decide(test.scores))
+
+
+def _scores(truth: Targets, predicted: Targets) -> Scores:
+    return Scores(micro_f1(truth, predicted).value, macro_f1(truth, predicted).value)
+
+
+def _sample(part: Part | None, size: int, seed: int) -> Part | None:
+    if part is None or len(part.targets) <= size:
         return part
-    rows = np.sort(np.random.default_rng(0).choice(len(part.y), size, replace=False))
-    return Part(part.matrix.take(rows), part.y[rows])
+    rows = np.sort(np.random.default_rng(seed).choice(len(part.targets), size, replace=False))
+    return Part(part.matrix.take(rows), part.targets.take(rows))
 
 
-def _accuracy(scores: ndarray, y: ndarray) -> float:
-    return float((predictions(scores) == y).mean())
-
-
-def _mean_loss(run: Run, scores: ndarray, y: ndarray) -> float:
-    if not np.isfinite(scores).all():
-        return np.inf
-    return mean_loss(run.loss, scores, row_labels(y, classes=max(scores.shape[1], 2)))  # One score is two classes.
+def _mean_loss(run: Run, scored: _Scored) -> float:
+    return mean_loss(run.loss, *scored) if np.isfinite(scored.scores).all() else np.inf

@@ -1,0 +1,55 @@
+"""Labelled rows, with all that is known about where they came from."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.data.inputs import Columns, Inputs
+from textlogit.data.targets import Targets
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+PARTS = ("train", "validation", "test")
+TRAIN, VALIDATION, TEST = range(3)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is true of the table as a whole."""
+
+    name: str = ""  # As messages call it
+    columns: Columns = field(default_factory=Columns)
+    group_column: str | None = None
+    label_separator: str | None = None  # Between the labels of a cell
+    skipped: int = 0  # Rows that could not be used
+    test_only_classes: int = 0  # The last so many classes stand only in test rows, so no model learns of them.
+    lacks_test: bool = False  # Only validation rows were given, so the test rows are still to be drawn.
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The usable rows of a table. Every array, and `others`, has one entry for each."""
+
+    inputs: Inputs
+    targets: Targets
+    weights: ndarray | None = None  # How much each row counts in training; above 0
+    groups: ndarray | None = None  # int64, from 0. The rows of a group stay in one part.
+    given_split: ndarray | None = None  # int8: TRAIN, VALIDATION or TEST
+    table_rows: ndarray | None = None  # See `rows`.
+    others: "pa.Table | None" = None  # The columns with no role
+    origin: Origin = field(default_factory=Origin)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def rows(self) -> ndarray:
+        """Where to find each row: the first under the header is 1, and blank and skipped rows take a number too."""
+        return np.arange(1, len(self) + 1) if self.table_rows is None else self.table_rows
+
+    @property
+    def taught_classes(self) -> int:
+        return len(self.targets.classes) - self.origin.test_only_classes

@@ -1,0 +1,112 @@
+"""From a table's label column, or its yes/no columns, to `Targets`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy import ndarray
+
+from textlogit import limits
+from textlogit.arrays.arrow import Column
+from textlogit.arrays.ragged import offsets_of
+from textlogit.data.labels import KEEP_WHOLE, check_unjoined, label_key, labels_in, merge_spellings
+from textlogit.data.roles import flags
+from textlogit.data.targets import Targets
+from textlogit.errors import InputError
+from textlogit.messages import Tell, counted, listed, shown
+from textlogit.settings.params import Data
+from textlogit.tables.cells import distinct_cells
+
+_YES = ("1", "true", "yes", "y", "t", "x", "✓", "✔", "是")
+_NO = ("0", "false", "no", "n", "f", "否")
+
+
+@dataclass(frozen=True)
+class ReadLabels:
+    targets: Targets  # Of the labelled rows alone
+    is_labelled: ndarray
+
+
+def read_labels(table: pa.Table, rows: ndarray, source: str, data: Data, tell: Tell) -> ReadLabels:
+    """`table` holds the label columns alone, as text, and `rows` are its rows' numbers."""
+    if table.num_columns > 1:
+        targets, is_empty = _yes_or_no_columns(table, rows, source)
+    else:
+        targets = _listed_labels(table.column(0), f"{source}: the column {shown(table.column_names[0])}", data, tell)
+        is_empty = targets.labels_per_row() == 0
+        if targets.labels_per_row().max() <= 1 and data.empty_labels != "none":
+            return ReadLabels(Targets(targets.classes, targets.labels), ~is_empty)
+    if data.empty_labels is None and 2 * is_empty.sum() > len(rows):
+        raise InputError(
+            f"{source}: {is_empty.sum():,} of {len(rows):,} rows have no label. If none of the labels applies to "
+            "them, give --empty-labels none; if nobody has labelled them yet, give --empty-labels unlabelled "
+            "(in params.yaml, data.empty_labels)"
+        )
+    is_labelled = ~is_empty if data.empty_labels == "unlabelled" else np.ones(len(rows), bool)
+    targets = targets.take(np.flatnonzero(is_labelled))
+    tell(f"A row may have several labels; it has {len(targets.labels) / max(len(targets), 1):.1f} on average.")
+    if without := int(np.count_nonzero(targets.labels_per_row() == 0)):
+        way_out = "; --empty-labels unlabelled skips those that are empty" if is_empty[is_labelled].any() else ""
+        tell(f"Training on {counted(without, 'row')} with none of the labels{way_out}.")
+    return ReadLabels(targets, is_labelled)
+
+
+def _listed_labels(column: Column, where: str, data: Data, tell: Tell) -> Targets:
+    """Return the labels that each cell lists, be they none, one or several."""
+    codes, values = distinct_cells(column)
+    separator = data.label_separator
+    some_cells = values[: limits.MAX_CLASSES].to_pylist()
+    if separator is None:
+        check_unjoined(some_cells, where)
+    if all(len(labels_in(cell, separator)) <= 1 for cell in some_cells):
+        # Counted in Arrow, so that a column of ten million identifiers is refused at once.
+        keys = pc.unique(pc.utf8_lower(pc.utf8_trim_whitespace(values)))
+        is_plain = separator in (None, *KEEP_WHOLE) and not any(cell.startswith("[") for cell in some_cells)
+        if is_plain and len(keys) > limits.MAX_CLASSES + 1:  # One of them may be the empty cell.
+            _check_count(len(keys), len(codes), where)
+    by_cell = [labels_in(cell, separator) for cell in values.to_pylist()]
+    uses = np.bincount(codes, minlength=len(by_cell)).tolist()
+    names = merge_spellings(((label, rows) for own, rows in zip(by_cell, uses, strict=True) for label in own), tell)
+    by_key = {key: at for at, key in enumerate(names)}
+    by_spelling = {label: by_key[label_key(label)] for label in set().union(*by_cell)}
+    numbers = [sorted({by_spelling[label] for label in own}) for own in by_cell]
+    labels = np.array([number for own in numbers for number in own], np.int32)
+    classes = np.array(list(names.values()), object)
+    targets = Targets(classes, labels, offsets_of(np.array(list(map(len, numbers)), np.int64))).take(codes)
+    if len(classes):
+        is_one_each = all(len(own) <= 1 for own in numbers)
+        _check_count(len(classes), len(targets.labels) if is_one_each else None, where, classes)
+    return targets
+
+
+def _check_count(count: int, rows: int | None, where: str, classes: Sequence[str] | ndarray = ()) -> None:
+    way_out = f"name the column of labels with {flags('label')}"
+    if count == rows and count > 1:
+        raise InputError(f"{where} has a different label in every row; {way_out}")
+    if count > limits.MAX_CLASSES:
+        raise InputError(f"{where} has {count:,} labels, more than {limits.MAX_CLASSES:,}; merge some, or {way_out}")
+    if count == 1:
+        raise InputError(f"{where} has only the label {shown(classes[0])}; add rows with another, or {way_out}")
+
+
+def _yes_or_no_columns(table: pa.Table, rows: ndarray, source: str) -> tuple[Targets, ndarray]:
+    """Return each column as a label, and which rows are blank in all of them."""
+    if table.num_columns > limits.MAX_CLASSES:
+        raise InputError(f"{source}: there are {table.num_columns:,} label columns, more than {limits.MAX_CLASSES:,}")
+    has_label, is_empty = np.zeros((table.num_columns, len(table)), bool), np.ones(len(table), bool)
+    for at, name in enumerate(table.column_names):
+        codes, values = distinct_cells(table[name])
+        keys = []
+        for code, value in enumerate(values):
+            keys.append(label_key(value.as_py()))
+            if keys[-1] not in ("", *_YES, *_NO):
+                raise InputError(
+                    f"{source}, row {rows[np.argmax(codes == code)]}: the column {shown(name)} has "
+                    f"{shown(value.as_py())}. With several label columns, each says yes ({listed(_YES[:3])}) or no "
+                    f"({listed(_NO[:3])}, or empty); correct that cell, or give one column of labels"
+                )
+        has_label[at] = np.isin(keys, _YES)[codes]
+        is_empty &= (np.array(keys) == "")[codes]
+    return Targets.from_indicator(np.array(table.column_names, object), has_label.T), is_empty

@@ -1,0 +1,110 @@
+"""Labels, groups and weights as Python programs hold them."""
+
+from collections.abc import Set
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit import limits
+from textlogit.arrays.ragged import offsets_of
+from textlogit.data.python_inputs import column_names, is_missing, one_column, unwrapped
+from textlogit.data.targets import Targets
+from textlogit.errors import InputError
+
+_COLLECTIONS = (list, tuple, Set, ndarray)
+
+
+def as_targets(y: Any) -> Targets:
+    """Take a label for each row, a list or a set of labels for each row, or a rows × labels matrix of 0 and 1."""
+    if (has_label := _indicator(y)) is not None:
+        names = column_names(y)
+        return Targets.from_indicator(np.arange(has_label.shape[1]) if names is None else _typed(names), has_label)
+    column = _plain(one_column(y, "labels"))
+    if isinstance(column, ndarray) and column.dtype.kind != "O":
+        return Targets(*_discrete(*as_labels(column)))
+    rows = unwrapped(column)
+    if not len(rows) or not isinstance(rows[0], _COLLECTIONS):
+        return Targets(*_discrete(*as_labels(rows)))
+    if odd := [at for at, row in enumerate(rows) if not isinstance(row, _COLLECTIONS)]:
+        raise InputError(f"labels[{odd[0]}] is not a list or a set, as labels[0] is; give each row one, even if empty")
+    try:
+        distinct = [list(dict.fromkeys(row.tolist() if isinstance(row, ndarray) else row)) for row in rows]
+    except TypeError:
+        raise InputError("each label must be one string or number, not a list") from None
+    classes, labels = _discrete(*as_labels(list(chain.from_iterable(distinct))))
+    targets = Targets(classes, labels, offsets_of(np.array(list(map(len, distinct)), np.int64)))
+    # The order within a set differs from process to process, and must not reach the model.
+    return Targets(classes, labels[np.lexsort((labels, targets.rows_of_labels()))], targets.offsets)
+
+
+def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:
+    """Return the distinct values of a column, sorted and in their own type, and each row's index among them."""
+    column = _plain(one_column(labels, name))
+    if isinstance(column, ndarray) and column.dtype.kind in "biuf":
+        classes, y = np.unique(column, return_inverse=True)
+    else:
+        values = unwrapped(column.tolist() if isinstance(column, ndarray) and column.dtype.kind in "OU" else column)
+        try:
+            distinct = sorted(set(values), key=lambda label: (type(label).__name__, is_missing(label) or label))
+        except TypeError:
+            raise InputError(f"each of the {name} must be one string or number, not a list") from None
+        index = {label: at for at, label in enumerate(distinct)}
+        y = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+        classes = (
+            np.fromiter(distinct, column.dtype, len(distinct)) if isinstance(column, ndarray) else _typed(distinct)
+        )
+    for at, label in enumerate(classes[: limits.MAX_CLASSES + 1]):
+        if is_missing(label):
+            raise InputError(f"{name}[{np.argmax(y == at)}] is missing; give it a value, or leave the row out")
+    return classes, y.astype(np.int32, copy=False)
+
+
+def as_weights(weights: Any) -> ndarray:
+    try:
+        numbers = np.array(_plain(one_column(weights, "sample_weight")), np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must have a number for each row ({error})") from None
+    if numbers.ndim != 1 or not (np.isfinite(numbers) & (numbers >= 0)).all() or not numbers.any():
+        raise InputError("sample_weight must have a number from 0 up for each row, and not all may be zero")
+    return numbers
+
+
+def _plain(column: Any) -> Any:
+    if hasattr(column, "to_pylist"):
+        return column.to_pylist()
+    return column.to_numpy() if hasattr(column, "to_numpy") else column
+
+
+def _typed(values: list[Any]) -> ndarray:
+    """Return numbers of one type as an array of that type, and anything else as an array of objects."""
+    is_numeric = len(set(map(type, values))) == 1 and np.isscalar(values[0]) and not isinstance(values[0], str)
+    return np.array(values) if is_numeric else np.fromiter(values, object, len(values))
+
+
+def _indicator(y: Any) -> ndarray | None:
+    """Return a matrix of 0 and 1 as booleans. As in scikit-learn, equal lists of 0 and 1 are such a matrix too."""
+    if isinstance(y, list):
+        is_even = bool(y) and all(isinstance(row, list | tuple | ndarray) and len(row) == len(y[0]) > 1 for row in y)
+        return np.array(y, bool) if is_even and np.isin(np.array(y, object), (0, 1)).all() else None
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return None
+    matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    if not np.isin(matrix, (0, 1)).all():
+        raise InputError(
+            f"labels has the shape {shape}; pass one column, or a matrix of 0 and 1 with a column per label"
+        )
+    return matrix.astype(bool)
+
+
+def _discrete(classes: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:
+    """Refuse continuous values. As in scikit-learn, a float must be a whole number."""
+    for at, label in enumerate(classes):
+        if isinstance(label, float | np.floating) and not float(label).is_integer():
+            raise InputError(
+                f"Unknown label type: continuous. labels[{np.argmax(labels == at)}] is {label}; "
+                "give classes as strings or whole numbers, or use a regressor"
+            )
+    return classes, labels

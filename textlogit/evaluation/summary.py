@@ -1,0 +1,39 @@
+"""What `metrics/summary.json` and `textlogit train --json` hold: no text and no label, since it goes into git."""
+
+from typing import Any
+
+from textlogit.data.examples import VALIDATION
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.training.fitting import Fit
+from textlogit.training.metrics import accuracy, main_score
+
+_SETTINGS = ["optimizer", "learning_rate", "loss", "batch_size", "l2", "samples", "encoder_weight"]
+_TEST_SCORES = ["accuracy", "macro_f1", "log_loss", "calibration_error"]
+
+
+def summarize(fit: Fit, evaluation: Evaluation | None) -> dict[str, Any]:
+    dataset, winner = fit.dataset, fit.results[fit.winner]
+    exclusive, skipped = dataset.targets.exclusive, dataset.examples.origin.skipped
+    with_intervals = dict.fromkeys(["accuracy", main_score(exclusive)])
+    settings = _SETTINGS + (["category_weight", "cross_weight"] if dataset.tokenized.categories else [])
+    validation: dict[str, float | None] = {**with_intervals, "macro_f1": None}
+    if winner.validation and winner.validation_predictions is not None:
+        exact = accuracy(dataset.targets.take(dataset.rows(VALIDATION)), winner.validation_predictions).value
+        validation |= {
+            "accuracy": exact,
+            main_score(exclusive): winner.validation.main,
+            "macro_f1": winner.validation.macro_f1,
+        }
+    test = {
+        name: evaluation and evaluation.scores[name]
+        for name in _TEST_SCORES + ([] if exclusive else ["micro_f1", "precision_at_1"])
+    }
+    for name in with_intervals:
+        test[f"{name}_low"], test[f"{name}_high"] = evaluation.intervals[name] if evaluation else (None, None)
+    return {
+        "rows": {"read": len(dataset) + skipped, "used": len(dataset), "skipped": skipped},
+        "best": {"features": winner.features, **{name: getattr(winner.run, name) for name in settings}},
+        "validation": validation,
+        "test": test,
+        "baseline": evaluation.baselines if evaluation else with_intervals,
+    }

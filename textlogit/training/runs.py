@@ -1,0 +1,87 @@
+"""One run's settings, and what became of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.arithmetic import ceil_div
+from textlogit.data.targets import Targets
+from textlogit.features.featurizer import Span
+from textlogit.features.matrix import Matrix
+from textlogit.features.readings import Role
+
+COLUMN_WEIGHT = 0.5  # Of a text column's own block, beside that of all texts together
+
+
+@dataclass(frozen=True)
+class Run:
+    optimizer: str
+    loss: str
+    batch_size: int
+    samples: int
+    learning_rate: float
+    l2: float = 0.0
+    encoder_weight: float = 0.0
+    naive_bayes: float = 0.0
+    category_weight: float = 0.0
+    cross_weight: float = 0.0  # Of the words under each category's value
+    epochs: int = 0  # What `samples` came from, or 0 where `train.samples` gave it
+
+    @property
+    def updates(self) -> int:
+        return ceil_div(self.samples, self.batch_size)
+
+    @property
+    def block_weights(self) -> dict[Role, float]:
+        return {"texts": 1.0, "column": COLUMN_WEIGHT, "category": self.category_weight, "cross": self.cross_weight}
+
+    def column_factors(self, spans: Sequence[Span]) -> ndarray:
+        """Return this run's factor for each sparse column."""
+        weights = np.array([self.block_weights[span.role] for span in spans], np.float32)
+        return np.repeat(weights, [span.stop - span.start for span in spans])
+
+    def view_of(self, matrix: Matrix, spans: Sequence[Span]) -> Matrix:
+        """Return the matrix with each block, and the sentence vectors, at this run's weight."""
+        if len(spans) > 1:
+            matrix = matrix.with_direct_times(self.column_factors(spans))
+        return matrix.with_dense_times(self.encoder_weight)
+
+
+class Scores(NamedTuple):
+    main: float  # The accuracy or, with several labels a row, micro F1
+    macro_f1: float
+
+    def by(self, metric: str) -> float:
+        return self.macro_f1 if metric == "macro_f1" else self.main
+
+
+@dataclass(frozen=True)
+class Point:
+    """A checkpoint of a run's curve. The scores are main ones, as in `Scores`."""
+
+    updates: int
+    train_loss: float
+    train_score: float
+    validation_score: float | None
+
+
+@dataclass
+class Result:
+    """A score is None if the run diverged, or if there are no such rows."""
+
+    features: str  # The kind's name
+    feature_count: int
+    run: Run
+    is_default: bool = False  # Whether it has the settings that win unless another run is clearly better
+    diverged: bool = False
+    train_loss: float | None = None
+    train: Scores | None = None
+    validation: Scores | None = None
+    test: Scores | None = None
+    log_loss: float | None = None  # Calibrated, on the validation rows or else the training rows
+    curve: list[Point] = field(default_factory=list)
+    validation_predictions: Targets | None = None
+    validation_outputs: ndarray | None = None  # The raw scores, if `Recording.validation_outputs` asked for them
