@@ -201,7 +201,7 @@ def _test_only_classes_last(
         raise InputError(f"{source}: the rows to train on have only the label {listed(others)}; add rows with another")
     notes.append(
         f"Training never sees {counted(len(names), 'label')} of the test rows: {listed(names, 5)}. "
-        f"Each of their {counted(int(uses[is_test_only].sum()), 'use')} counts as an error."
+        f"That counts as {counted(int(uses[is_test_only].sum()), 'error')}."
     )
     order = np.argsort(is_test_only, kind="stable")
     renumbered = np.argsort(order).astype(np.int32)[targets.labels]
