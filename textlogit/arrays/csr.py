@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arithmetic import ceil_div
 from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, take_rows
 from textlogit.kernels.simd import LANES
 from textlogit.kernels.sparse import Rows, add_squares, dense_product, keep_columns, sparse_product, weigh
@@ -56,9 +57,16 @@ class Csr:
 
     def beside(self, other: "Csr") -> "Csr":
         """Join each row with that of another matrix, which has no column in common with this one."""
+        return self.above(other).take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
+
+    def above(self, other: "Csr") -> "Csr":
+        """Return these rows, and then the other's."""
         indices, indptr = join_rows([self.indices, other.indices], [self.indptr, other.indptr])
-        stacked = Csr(indptr, indices, np.concatenate([self.data, other.data]))
-        return stacked.take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
+        return Csr(indptr, indices, np.concatenate([self.data, other.data]))
+
+    def shifted(self, columns: int) -> "Csr":
+        """Return the matrix with so many empty columns before its own."""
+        return Csr(self.indptr, self.indices + np.int32(columns), self.data)
 
     def keep_columns(self, keep: ndarray) -> None:
         keep_columns(self.arrays, np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1)))
@@ -97,4 +105,4 @@ class Csr:
 
 def padded(width: int) -> int:
     """Round a number of lanes up to whole vectors."""
-    return -(-width // LANES) * LANES
+    return ceil_div(width, LANES) * LANES

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arithmetic import ceil_div
 from textlogit.kernels.sparse import copy_rows
 
 
@@ -42,7 +43,8 @@ def spans(offsets: ndarray, size: int) -> list[tuple[int, int]]:
     total = int(offsets[-1]) + rows
     if total <= size:
         return [(0, rows)]
-    cuts = np.searchsorted(offsets + np.arange(rows + 1), np.linspace(0, total, 2 * -(-total // (2 * size)) + 1))
+    runs = 2 * ceil_div(total, 2 * size)  # An even number, so that two threads finish together.
+    cuts = np.searchsorted(offsets + np.arange(rows + 1), np.linspace(0, total, runs + 1))
     return list(pairwise(np.unique(cuts).tolist()))
 
 

@@ -20,5 +20,5 @@ def read_dataset(arguments: Namespace, **settings: Any) -> tuple[Dataset, Params
     data = Data(**{key.name: getattr(arguments, key.name) for key in fields(Data) if key.name in arguments})
     say_once = cache(speaker(arguments))
     examples = read_examples(replace(data, source=tuple(arguments.table)), say_once)
-    params = small_grid(**settings, several_labels=not examples.targets.exclusive)
+    params = small_grid(**settings, examples=examples)
     return prepare(examples, params, say_once), params

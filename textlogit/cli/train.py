@@ -67,7 +67,8 @@ def _choice(fitted: Fit) -> str:
     run = winner.run
     settings = [f"{winner.features} features", f"{run.optimizer} at rate {run.learning_rate:g}", run.loss]
     settings += [f"encoder weight {run.encoder_weight:g}"] if fitted.dataset.encoded else []
-    settings += [f"category weight {run.category_weight:g}"] if run.category_weight else []
+    if run.lead_column:
+        settings.append(f"mostly the column {shown(fitted.model.scorer.columns.texts[run.lead_column - 1])}")
     settings += ["words that depend on the categories"] if run.cross_weight else []
     score = f"validation {main} {winner.validation.main:.1%}" if winner.validation else "no validation rows"
     return f"Chose {', '.join(settings)}, of {counted(len(fitted.results), 'run')} ({score})."

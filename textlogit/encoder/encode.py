@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from textlogit.arithmetic import ceil_div
 from textlogit.encoder.runtime import Runtime, load
 from textlogit.encoder.source import EncoderId
 from textlogit.progress import progress
@@ -55,7 +56,7 @@ def _batches(runtime: Runtime, texts: list[str]) -> tuple[list[np.ndarray], list
     batches, owners = [], []
     for length in sorted(ids_by_length, reverse=True):
         ids = np.asarray(ids_by_length[length]).reshape(-1, length)
-        count = min(len(ids), -(-ids.size // BATCH_TOKENS))
+        count = min(len(ids), ceil_div(ids.size, BATCH_TOKENS))
         batches += np.array_split(ids, count)
         owners += np.array_split(np.asarray(owners_by_length[length]), count)
     return batches, owners

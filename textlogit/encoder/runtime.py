@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from textlogit.arithmetic import ceil_div
 from textlogit.encoder.recipe import POOLINGS, read_recipe
 from textlogit.encoder.source import GRAPHS, EncoderId, data_files, read_files
 from textlogit.errors import InputError
@@ -54,7 +55,7 @@ class Runtime:
         result = []
         for encoding in self.tokenizer.encode_batch(texts, add_special_tokens=False):
             ids = encoding.ids
-            count = max(1, -(-len(ids) // room))
+            count = max(1, ceil_div(len(ids), room))
             cuts = [len(ids) * i // count for i in range(count + 1)]
             result.append([[*self.prefix, *ids[start:stop], *self.suffix] for start, stop in pairwise(cuts)])
         return result

@@ -67,7 +67,7 @@ class TextClassifier(MetadataRouting):
         """
         examples = _examples(X, y, self._columns_in(X), groups, sample_weight)
         settings = {key: value for key, value in self.get_params().items() if key not in ("text", "category")}
-        params = small_grid(**settings, several_labels=not examples.targets.exclusive)
+        params = small_grid(**settings, examples=examples)
         check_params(params)
         params = replace(params, split=replace(params.split, test=0.0))
         fitted = fit(prepare(examples, params), params)

@@ -6,6 +6,7 @@ from textlogit.data.examples import VALIDATION
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.training.fitting import Fit
 from textlogit.training.metrics import accuracy, main_score
+from textlogit.training.records import COLUMN_SETTINGS
 
 _SETTINGS = ["optimizer", "learning_rate", "loss", "batch_size", "l2", "samples", "encoder_weight"]
 _TEST_SCORES = ["accuracy", "macro_f1", "log_loss", "calibration_error"]
@@ -15,7 +16,7 @@ def summarize(fit: Fit, evaluation: Evaluation | None) -> dict[str, Any]:
     dataset, winner = fit.dataset, fit.results[fit.winner]
     exclusive, skipped = dataset.targets.exclusive, dataset.examples.origin.skipped
     with_intervals = dict.fromkeys(["accuracy", main_score(exclusive)])
-    settings = _SETTINGS + (["category_weight", "cross_weight"] if dataset.tokenized.categories else [])
+    settings = _SETTINGS + ([] if dataset.examples.origin.columns.is_one_text else COLUMN_SETTINGS)
     validation: dict[str, float | None] = {**with_intervals, "macro_f1": None}
     if winner.validation and winner.validation_predictions is not None:
         exact = accuracy(dataset.targets.take(dataset.rows(VALIDATION)), winner.validation_predictions).value

@@ -1,6 +1,5 @@
 """Learning a feature kind from training rows, and applying it to any rows."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -21,6 +20,7 @@ class Span(NamedTuple):
     """The matrix's columns that belong to one block."""
 
     role: Role
+    column: int
     start: int
     stop: int
 
@@ -35,7 +35,7 @@ class Featurizer:
     @property
     def spans(self) -> list[Span]:
         stops = list(accumulate(block.width for block in self.blocks))
-        return [Span(b.reading.role, stop - b.width, stop) for b, stop in zip(self.blocks, stops, strict=True)]
+        return [Span(*b.reading, stop - b.width, stop) for b, stop in zip(self.blocks, stops, strict=True)]
 
     def transform(self, tokenized: Tokenized, vectors: ndarray | None = None) -> Matrix:
         return self.join([block.transform(block.reading.tokens(tokenized)) for block in self.blocks], vectors)
@@ -51,13 +51,13 @@ def fit_features(
     tokenized: Tokenized,
     supervision: Supervision,
     vectors: ndarray | None = None,
-    without: Collection[Role] = (),
+    with_crosses: bool = True,
 ) -> tuple[Featurizer, Matrix]:
-    """Return what these training rows teach, and their matrix. Blocks of the roles in `without` are left out."""
+    """Return what these training rows teach, and their matrix."""
     fitted = [
         fit_block(reading, reading.ngrams(ngrams), selection, reading.tokens(tokenized), supervision)
         for reading in readings_for(tokenized, ngrams)
-        if reading.role not in without
+        if with_crosses or reading.role != "cross"
     ]
     featurizer = Featurizer(tuple(block for block, _ in fitted), row_length(supervision.targets.outputs))
     return featurizer, featurizer.join([matrix for _, matrix in fitted], vectors)

@@ -29,11 +29,16 @@ class Matrix:
 
     @staticmethod
     def side_by_side(matrices: Sequence["Matrix"]) -> "Matrix":
-        """Join matrices of the same rows. All but the first have only `direct` entries."""
+        """Join matrices of the same rows. Only the first may have dense columns."""
         joined = matrices[0]
         for other in matrices[1:]:
-            moved = replace(other.direct, indices=other.direct.indices + np.int32(joined.width))
-            joined = replace(joined, direct=joined.direct.beside(moved), width=joined.width + other.width)
+            joined = Matrix(
+                joined.direct.beside(other.direct.shifted(joined.width)),
+                joined.words.beside(other.words.shifted(len(joined.spellings))),
+                joined.spellings.above(other.spellings.shifted(joined.width)),
+                joined.dense,
+                joined.width + other.width,
+            )
         return joined
 
     def __len__(self) -> int:
@@ -53,12 +58,13 @@ class Matrix:
         """A factor of 0 leaves the dense columns out."""
         return replace(self, dense=self.dense * np.float32(factor) if factor else self.dense[:, :0].copy())
 
-    def with_direct_times(self, factors: ndarray) -> "Matrix":
-        """Multiply each column's direct entries by its factor. Those that become 0 are left out."""
+    def with_sparse_times(self, factors: ndarray) -> "Matrix":
+        """Multiply each sparse column by its factor. Direct entries that become 0 are left out."""
         data = self.direct.data * factors[self.direct.indices]
         is_kept = data != 0
         indptr = np.concatenate([[0], np.cumsum(is_kept)])[self.direct.indptr]
-        return replace(self, direct=Csr(indptr, self.direct.indices[is_kept], data[is_kept]))
+        spellings = replace(self.spellings, data=self.spellings.data * factors[self.spellings.indices])
+        return replace(self, direct=Csr(indptr, self.direct.indices[is_kept], data[is_kept]), spellings=spellings)
 
     def take(self, rows: ndarray) -> "Matrix":
         return replace(self, direct=self.direct.take(rows), words=self.words.take(rows), dense=self.dense[rows])

@@ -28,16 +28,13 @@ class Reading(NamedTuple):
         return values if self.role == "category" else _crossed(tokenized.joined, values)
 
     def ngrams(self, of_kind: Ngrams) -> Ngrams:
-        """Skipping pairs and spellings are learnt once, from all texts together."""
-        if self.role == "texts":
-            return of_kind
-        return Ngrams(of_kind.weighting, of_kind.ngram_range if self.role == "column" else (1, 1))
+        return of_kind if self.role in ("texts", "column") else Ngrams(of_kind.weighting, ngram_range=(1, 1))
 
 
 def readings_for(tokenized: Tokenized, of_kind: Ngrams) -> list[Reading]:
     """Return the blocks that suit these training rows."""
     has_words, categories = of_kind.ngram_range is not None, list(enumerate(tokenized.categories))
-    columns = range(tokenized.text_columns) if has_words and tokenized.text_columns > 1 else []
+    columns = range(tokenized.text_columns) if tokenized.text_columns > 1 else []
     crossed = [at for at, values in categories if 1 < len(values.keys) <= len(values) / _ROWS_PER_CROSSED_VALUE]
     return [
         Reading(),

@@ -1,6 +1,5 @@
 """One feature kind's matrices for the three parts of a dataset."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from textlogit.data.targets import Targets
 from textlogit.features.featurizer import Featurizer, Span, fit_features
 from textlogit.features.label_names import name_rows
 from textlogit.features.matrix import Matrix
-from textlogit.features.readings import Role
 from textlogit.features.statistics import Supervision
 from textlogit.settings.params import Kind, Params, Selection
 from textlogit.text.dataset import Dataset
@@ -39,7 +37,7 @@ class Splits:
 
 
 def fit_rows(
-    dataset: Dataset, kind: Kind, rows: ndarray, params: Params, without: Collection[Role] = ()
+    dataset: Dataset, kind: Kind, rows: ndarray, params: Params, with_crosses: bool = True
 ) -> tuple[Featurizer, Part]:
     """Learn the features from these rows. With several labels a row, rows of the labels' names follow them."""
     tokenized, targets, weights = dataset.tokenized.take(rows), dataset.taught_targets(rows), dataset.weights_of(rows)
@@ -51,7 +49,7 @@ def fit_rows(
         vectors = None if vectors is None else np.pad(vectors, [(0, len(names)), (0, 0)])
         min_df = max(min_df, 2)  # An n-gram of one row would take a weight for every label, and gains nothing.
     selection, supervision = Selection(min_df, kind.top_k, params.seed), Supervision(targets, weights)
-    featurizer, matrix = fit_features(kind.ngrams, selection, tokenized, supervision, vectors, without)
+    featurizer, matrix = fit_features(kind.ngrams, selection, tokenized, supervision, vectors, with_crosses)
     return featurizer, Part(matrix, targets, weights)
 
 

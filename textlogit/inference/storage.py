@@ -155,7 +155,7 @@ def _block(header: Header, number: int, arrays: Arrays) -> Block:
     block = header.blocks[number]
     check_choice("weighting", block.ngrams.weighting, WEIGHTINGS)
     columns = {"texts": [None], "column": header.columns.texts}.get(block.role, header.columns.categories)
-    _require(block.column < len(columns) and not (number and block.ngrams.char_range), "its blocks are not valid")
+    _require(block.column < len(columns), "its blocks are not valid")
     keys = _listing(arrays, _array_name("keys", number), np.uint64)
     shapes = WEIGHTINGS[block.ngrams.weighting].shapes(len(keys), len(header.classes))
     own = {name: _numbers(arrays, _array_name(name, number), shape) for name, shape in shapes.items()}

@@ -7,7 +7,7 @@ from textlogit.errors import InputError
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.settings.params import KINDS, Kind, Params
+from textlogit.settings.params import KINDS, Kind, Params, as_tuple
 from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import TOKENIZERS
 from textlogit.training.grid import TableShape, grid_of
@@ -31,7 +31,7 @@ def check_params(params: Params) -> None:
 
 
 def _check_size_of_grid(params: Params) -> None:
-    runs, table = 0, TableShape(_MANY_ROWS, roles=("category", "cross") if params.data.category else ())
+    runs, table = 0, TableShape(_MANY_ROWS, True, len(as_tuple(params.data.text)), bool(params.data.category))
     for name in params.features.use:
         for group in grid_of(params.features.kinds[name], params.train, table):
             if (runs := runs + len(group)) > limits.MAX_GRID_RUNS:

@@ -24,7 +24,7 @@ def choose(results: Sequence[Result], dataset: Dataset, metric: str) -> int:
         return best
     if not len(rows := dataset.rows(VALIDATION)):
         return defaults[0]  # A training score is no evidence against them.
-    # Several runs have the default settings where the weight of an encoder or of categories varies.
+    # Several runs have the default settings where the weight of an encoder or of the columns varies.
     # Log-loss tells those apart better than the score does.
     default = min(defaults, key=lambda at: _log_loss(results[at]))
     challenger, holder = results[best].validation_predictions, results[default].validation_predictions

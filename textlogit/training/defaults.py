@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from textlogit.data.examples import Examples
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import KINDS, Kind, Params
 from textlogit.training.runs import Run
@@ -27,12 +28,14 @@ def small_grid(
     epochs: int | str = "auto",
     remove_tokens: Sequence[str] = (),
     seed: int = 0,
-    several_labels: bool = False,
+    examples: Examples | None = None,
 ) -> Params:
-    """Return the settings of `textlogit train` and `TextClassifier`."""
+    """Return the settings of `textlogit train` and `TextClassifier`, for these examples."""
+    # Other rates are worth a try only where the grid has no other axis.
+    is_plain = examples is None or (examples.targets.exclusive and examples.origin.columns.is_one_text)
     name = "relevance" if encoder is None else "embedding"
     if learning_rates is None:
-        learning_rates = [RATE] if encoder or several_labels else _RATES
+        learning_rates = _RATES if is_plain and not encoder else [RATE]
     train = {"optimizers": [OPTIMIZER], "losses": [LOSS], "learning_rates": learning_rates}
     return parse_params(
         {

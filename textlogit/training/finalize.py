@@ -59,8 +59,7 @@ def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: 
     """Fit the features and train one run of the grid on these rows."""
     if not run.encoder_weight:
         kind = replace(kind, encoder=None)
-    unused = [role for role, weight in run.block_weights.items() if not weight]
-    featurizer, part = fit_rows(dataset, kind, rows, params, without=unused)
+    featurizer, part = fit_rows(dataset, kind, rows, params, with_crosses=run.cross_weight > 0)
     run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
     checkpoints = descend(
         run.view_of(part.matrix, featurizer.spans), part.supervision, [run], params.train, params.seed
@@ -79,10 +78,11 @@ def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: 
 
 def _fold_factors(featurizer: Featurizer, run: Run, weights: Weights) -> Featurizer:
     """Multiply the weights by what training multiplied the columns by, and return the featurizer without those."""
-    for block, span in zip(featurizer.blocks, featurizer.spans, strict=True):
-        factors = np.float32(run.block_weights[span.role]) * (1 if block.emphasis is None else block.emphasis[:, None])
-        weights.of_columns[span.start : span.stop] *= factors
-    weights.of_columns[featurizer.spans[-1].stop :] *= featurizer.vector_length * run.encoder_weight
+    spans = featurizer.spans
+    for block, span, factor in zip(featurizer.blocks, spans, run.block_factors(spans), strict=True):
+        emphasis = 1 if block.emphasis is None else block.emphasis[:, None]
+        weights.of_columns[span.start : span.stop] *= np.float32(factor) * emphasis
+    weights.of_columns[spans[-1].stop :] *= featurizer.vector_length * run.encoder_weight
     return Featurizer(tuple(replace(block, emphasis=None) for block in featurizer.blocks))
 
 

@@ -42,7 +42,7 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False) -> Fit:
     # The default settings nearly always win, so where they are one run, its refit need not wait for the search.
     table = TableShape(len(dataset.rows(TRAIN)), dataset.targets.exclusive)
     runs = (run for group in grid_of(kind, params.train, table) for run in group)
-    likely = [] if dataset.tokenized.categories else [run for run in runs if has_default_settings(kind, run)]
+    likely = [run for run in runs if has_default_settings(kind, run) and dataset.examples.origin.columns.is_one_text]
     if len(likely) == 1 and len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE:
         rows = final_rows(dataset, params)
         results, early = together(search, lambda: train_scorer(dataset, rows, kind, likely[0], params))

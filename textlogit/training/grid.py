@@ -1,6 +1,6 @@
 """The grid of runs, and its division into sweeps: runs that train together in one pass."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from textlogit import limits
 from textlogit.arithmetic import ceil_div
 from textlogit.arrays.csr import padded
 from textlogit.errors import InputError
-from textlogit.features.readings import Role
 from textlogit.features.splits import Splits
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.kernels.simd import LANES
@@ -20,7 +19,7 @@ from textlogit.training.defaults import has_default_settings
 from textlogit.training.runs import Result, Run
 from textlogit.training.sweep import SweepSettings, sweep
 
-CATEGORY_WEIGHTS, CROSS_WEIGHTS = (0.3, 1.0), (0.0, 1.0)
+_CROSS_WEIGHTS = (0.4, 2.0)
 _MOST_LANES = 64  # Wider sweeps gain nothing more from sharing the rows.
 _SWEEP_BYTES, _ALL_SWEEPS_BYTES = 2**30, 6 * 2**30
 _BYTES_PER_WEIGHT = 12  # The weight, the optimizer's memory and the mean
@@ -31,7 +30,8 @@ class TableShape(NamedTuple):
 
     rows: int
     exclusive: bool = True  # Whether each has exactly one label
-    roles: Collection[Role] = ()  # Of the blocks of features
+    text_columns: int = 1
+    has_crosses: bool = False  # Whether words are also counted under a category's values
 
 
 def epochs_to_try(settings: Train, rows: int, exclusive: bool) -> list[int]:
@@ -53,15 +53,21 @@ def grid_of(kind: Kind, settings: Train, table: TableShape) -> Iterator[list[Run
         settings.losses,
         budgets or [(rows * epochs, epochs) for epochs in epochs_to_try(settings, rows, table.exclusive)],
         kind.encoder_weights if kind.encoder else [0.0],
-        CATEGORY_WEIGHTS if "category" in table.roles else [0.0],
-        CROSS_WEIGHTS if "cross" in table.roles else [0.0],
+        _leads_and_crosses(table),
     )
-    for optimizer, loss, (samples, epochs), encoder, category, cross in axes:
+    for optimizer, loss, (samples, epochs), encoder, (lead, cross) in axes:
         for batch_size in dict.fromkeys(OPTIMIZERS[optimizer].batch_sizes(list(settings.batch_sizes), rows)):
             yield [
-                Run(optimizer, loss, batch_size, samples, rate, l2, encoder, naive_bayes, category, cross, epochs)
+                Run(optimizer, loss, batch_size, samples, rate, l2, encoder, naive_bayes, lead, cross, epochs)
                 for l2, rate in product(settings.l2, settings.learning_rates)
             ]
+
+
+def _leads_and_crosses(table: TableShape) -> list[tuple[int, float]]:
+    """Return the plain blend of the columns, and then one change to it at a time."""
+    leads = range(1, table.text_columns + 1) if table.text_columns > 1 else []
+    crosses = _CROSS_WEIGHTS if table.has_crosses else ()
+    return [(0, 0.0), *((lead, 0.0) for lead in leads), *((0, cross) for cross in crosses)]
 
 
 def for_rows(run: Run, settings: Train, table: TableShape) -> Run:
@@ -79,7 +85,8 @@ def for_rows(run: Run, settings: Train, table: TableShape) -> Run:
 def train_grid(splits: Splits, kind: Kind, settings: SweepSettings) -> list[Result]:
     """Train and score every run on one feature kind. The results do not depend on how the work is divided."""
     matrix, outputs = splits.train.matrix, splits.train.targets.outputs.scores
-    table = TableShape(len(matrix), splits.train.targets.exclusive, [span.role for span in splits.spans])
+    roles = [span.role for span in splits.spans]
+    table = TableShape(len(matrix), splits.train.targets.exclusive, max(roles.count("column"), 1), "cross" in roles)
     groups = list(grid_of(kind, settings.train, table))
     count = sum(map(len, groups))
     if splits.validation and 2 * count * len(splits.validation.targets) > limits.MAX_GRID_BYTES:

@@ -12,12 +12,12 @@ from textlogit.training.runs import Result
 
 Record = dict[str, Any]
 _SETTINGS = ["optimizer", "learning_rate", "loss", "batch_size", "l2", "encoder_weight", "samples", "updates"]
-_CATEGORY_SETTINGS = ["category_weight", "cross_weight"]
+COLUMN_SETTINGS = ["lead_column", "cross_weight"]
 
 
 def grid_records(results: Sequence[Result], score: str) -> list[Record]:
     """Return a row for each run."""
-    settings = _SETTINGS + (_CATEGORY_SETTINGS if results[0].run.category_weight else [])
+    settings = _SETTINGS + [name for name in COLUMN_SETTINGS if any(getattr(result.run, name) for result in results)]
     return [
         {
             "run": number,

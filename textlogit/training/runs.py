@@ -11,9 +11,10 @@ from textlogit.arithmetic import ceil_div
 from textlogit.data.targets import Targets
 from textlogit.features.featurizer import Span
 from textlogit.features.matrix import Matrix
-from textlogit.features.readings import Role
 
-COLUMN_WEIGHT = 0.5  # Of a text column's own block, beside that of all texts together
+# Of a text column's own block and of a category's, beside 1 for the block that all texts share
+COLUMN_WEIGHT, CATEGORY_WEIGHT = 0.4, 0.4
+LED_WEIGHT = 0.15  # Of all other blocks of text, beside 1 for a column that leads
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Run:
     l2: float = 0.0
     encoder_weight: float = 0.0
     naive_bayes: float = 0.0
-    category_weight: float = 0.0
+    lead_column: int = 0  # A text column, counted from 1, that outweighs the others. 0 is none.
     cross_weight: float = 0.0  # Of the words under each category's value
     epochs: int = 0  # What `samples` came from, or 0 where `train.samples` gave it
 
@@ -34,20 +35,24 @@ class Run:
     def updates(self) -> int:
         return ceil_div(self.samples, self.batch_size)
 
-    @property
-    def block_weights(self) -> dict[Role, float]:
-        return {"texts": 1.0, "column": COLUMN_WEIGHT, "category": self.category_weight, "cross": self.cross_weight}
-
-    def column_factors(self, spans: Sequence[Span]) -> ndarray:
-        """Return this run's factor for each sparse column."""
-        weights = np.array([self.block_weights[span.role] for span in spans], np.float32)
-        return np.repeat(weights, [span.stop - span.start for span in spans])
+    def block_factors(self, spans: Sequence[Span]) -> list[float]:
+        """Return each block's factor. Together they keep a row as long as it is with one block, so the rates suit."""
+        weights = np.array([self._block_weight(span) for span in spans])
+        return (weights / np.linalg.norm(weights)).tolist()
 
     def view_of(self, matrix: Matrix, spans: Sequence[Span]) -> Matrix:
         """Return the matrix with each block, and the sentence vectors, at this run's weight."""
         if len(spans) > 1:
-            matrix = matrix.with_direct_times(self.column_factors(spans))
+            widths = [span.stop - span.start for span in spans]
+            matrix = matrix.with_sparse_times(np.repeat(np.array(self.block_factors(spans), np.float32), widths))
         return matrix.with_dense_times(self.encoder_weight)
+
+    def _block_weight(self, span: Span) -> float:
+        if span.role in ("category", "cross"):
+            return CATEGORY_WEIGHT if span.role == "category" else self.cross_weight
+        if self.lead_column:
+            return 1.0 if (span.role, span.column + 1) == ("column", self.lead_column) else LED_WEIGHT
+        return 1.0 if span.role == "texts" else COLUMN_WEIGHT
 
 
 class Scores(NamedTuple):
