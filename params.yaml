@@ -121,7 +121,10 @@ train:  # Each list is an axis of the grid
   class_weight: null  # balanced makes every class count the same
 
 model:
-  metric: accuracy  # The validation score that chooses: accuracy (with several labels, micro_f1) or macro_f1
+  metric: accuracy  # The validation score that chooses: accuracy (with several labels, micro_f1), macro_f1 or average_precision
+  precision: null  # 0.95 answers only where right so often. {LABEL: 0.95} gives that label only so
+  recall: null  # {LABEL: 0.8} finds at least that share of the label's rows
+  all_rows: false  # After the test, train the saved model on the test rows too
   refit: true  # Train the winner again on train plus validation
   calibrate: true  # Fit a temperature for the probabilities
   mix_classes: true  # Let each class's score draw on the others', where validation shows a gain

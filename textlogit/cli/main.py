@@ -41,10 +41,20 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--class-weight", choices=["balanced"], help="make every class count the same")
     train.add_argument(
         "--metric",
-        choices=["accuracy", "micro_f1", "macro_f1"],
+        choices=["accuracy", "micro_f1", "macro_f1", "average_precision"],
         default="accuracy",
         help="the score to choose by (default: accuracy, or micro_f1 with several labels a row)",
     )
+    train.add_argument(
+        "--precision",
+        action="append",
+        metavar="[LABEL=]P",
+        help="answer only where right at least so often, or give that label only so; may be repeated",
+    )
+    train.add_argument(
+        "--recall", action="append", metavar="LABEL=R", help="find at least this share of a label; may be repeated"
+    )
+    train.add_argument("--all-rows", action="store_true", help="after the test, train on the test rows too")
     train.add_argument("--report", metavar="FILE", help="also write the full report, as one HTML file")
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")
@@ -63,6 +73,15 @@ def build_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="in CSV and TSV, put no apostrophe before text that looks like a formula",
     )
+
+    evaluate = command("evaluate", "score a saved model on a new table, and say whether its rows have shifted")
+    evaluate.add_argument("model", metavar="MODEL")
+    _table_with_labels(evaluate, "the model's own")
+    evaluate.add_argument("--split", metavar="COLUMN", help="score only the rows that this column marks as test")
+    evaluate.add_argument("--group", metavar="COLUMN", help="rows with one value here count as one in the intervals")
+    evaluate.add_argument("--against", metavar="MODEL", help="compare with this model on the same rows")
+    evaluate.add_argument("--report", metavar="FILE", help="also write the report, as one HTML file")
+    _json(evaluate)
 
     explain = command("explain", "show each word's share of a decision or, with no text, each class's strongest words")
     explain.add_argument("model", metavar="MODEL")
@@ -94,11 +113,11 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _labelled_table(parser: argparse.ArgumentParser) -> None:
+def _table_with_labels(parser: argparse.ArgumentParser, usual_text: str) -> None:
     parser.add_argument(
         "table", metavar="TABLE", nargs="+", help="CSV, TSV, Excel, Parquet, JSON or fastText files, or a folder"
     )
-    _reading(parser, "`text`")
+    _reading(parser, usual_text)
     parser.add_argument(
         "--label",
         action="append",
@@ -111,6 +130,10 @@ def _labelled_table(parser: argparse.ArgumentParser) -> None:
         choices=["none", "unlabelled"],
         help="with several labels a row: an empty cell has none of them, or has not been labelled yet",
     )
+
+
+def _labelled_table(parser: argparse.ArgumentParser) -> None:
+    _table_with_labels(parser, "`text`")
     parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts in training")
     parser.add_argument("--test", metavar="FILE", help="the test rows (default: drawn from the table)")
     parser.add_argument("--validation", metavar="FILE", help="the validation rows (default: drawn from the table)")

@@ -1,7 +1,7 @@
 """What the commands that read a labelled table share."""
 
 from argparse import Namespace
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -13,12 +13,17 @@ from textlogit.training.checks import check_params
 from textlogit.training.defaults import small_grid
 
 
+def data_settings(arguments: Namespace) -> Data:
+    """Return the flags as the `data` section of params.yaml would have them."""
+    given = {key.name: getattr(arguments, key.name) for key in fields(Data) if key.name in arguments}
+    return Data(source=tuple(arguments.table), **given)
+
+
 def read_dataset(arguments: Namespace, **settings: Any) -> tuple[Dataset, Params]:
     """Read, tokenize and split the table, and say what was read. `settings` are further ones of `small_grid`."""
     settings |= {"remove_tokens": arguments.remove_token, "seed": arguments.seed}
     check_params(small_grid(**settings))
-    data = Data(**{key.name: getattr(arguments, key.name) for key in fields(Data) if key.name in arguments})
     say_once = cache(speaker(arguments))
-    examples = read_examples(replace(data, source=tuple(arguments.table)), say_once)
+    examples = read_examples(data_settings(arguments), say_once)
     params = small_grid(**settings, examples=examples)
     return prepare(examples, params, say_once), params

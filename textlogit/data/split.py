@@ -1,10 +1,11 @@
 """Dividing rows into train, validation and test, so that related rows stay on one side.
 
 A unit is a set of rows that stay together. A stratum is a set of units that is divided in the wanted shares: a class,
-or the whole table where the split is not stratified.
+or the whole table where the split is not stratified or rows have several labels.
 """
 
-from collections.abc import Callable
+import zlib
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy import ndarray
@@ -19,11 +20,24 @@ from textlogit.settings.params import Split
 _NEIGHBOURHOODS = 500  # Runs of neighbouring units, where validation is drawn alone
 
 
-def split_rows(examples: Examples, text_numbers: Callable[[], ndarray], settings: Split, seed: int) -> ndarray:
-    """Return each row's part. `text_numbers` gives equal texts equal numbers, and is called only if rows are drawn.
+class Texts(Protocol):
+    """Tells which rows have equal texts: by numbers from 0, and by keys that do not depend on the other rows."""
 
-    A given split is obeyed. If it has no validation rows, some come out of its training rows.
-    """
+    def text_numbers(self) -> ndarray: ...
+
+    def text_keys(self) -> ndarray: ...
+
+
+class _Lots(NamedTuple):
+    """What chance decides in a split."""
+
+    shuffled: ndarray  # The units in a random order
+    unit_strata: ndarray  # For a unit whose rows are of several strata, that of a random one
+    rounding: ndarray  # For each stratum, from -0.5 to 0.5 rows. It keeps the shares right where strata are tiny.
+
+
+def split_rows(examples: Examples, texts: Texts, settings: Split, seed: int) -> ndarray:
+    """Return each row's part. A given split is obeyed; if it has no validation rows, some come out of its train rows."""
     given = examples.given_split
     if given is not None and not (given == TRAIN).any():
         raise InputError("the split column has no 'train' rows; mark the rows to learn from")
@@ -31,28 +45,34 @@ def split_rows(examples: Examples, text_numbers: Callable[[], ndarray], settings
     validation = 0 if given is not None and (given == VALIDATION).any() else settings.validation
     if given is not None and not test and not validation:
         return given
-    units = related_rows(text_numbers(), examples.groups) if settings.keep_together else np.arange(len(examples))
+    units = related_rows(texts.text_numbers(), examples.groups) if settings.keep_together else np.arange(len(examples))
     targets, parts = examples.targets, np.full(len(examples), TRAIN, np.int8) if given is None else given.copy()
     rows = np.flatnonzero(parts == TRAIN)
     if given is not None:
         units, targets = np.unique(units[rows], return_inverse=True)[1], targets.take(rows)
-    strata = _strata(targets) if settings.stratify else np.zeros(len(rows), np.int32)
-    drawn = _draw_parts(units, strata, test, validation, np.random.default_rng([seed, 2]))
+    tickets = _scrambled(texts.text_keys()[rows], seed) if test and settings.keep_together else None
+    random, sizes = np.random.default_rng([seed, 2]), np.bincount(units)
+
+    def draw(strata: ndarray, names: ndarray) -> tuple[ndarray, _Lots]:
+        if tickets is None:
+            lots = _random_lots(units, strata, random, keep_neighbours=not test)
+        else:
+            lots = _lasting_lots(units, strata, tickets, _scrambled(_keys_of(names), seed))
+        return _draw_parts(sizes, lots, test, validation)[units], lots
+
+    one_stratum, by_class = (np.zeros(len(rows), np.int32), np.array([""])), settings.stratify and targets.exclusive
+    drawn, lots = draw(targets.y, targets.classes) if by_class else draw(*one_stratum)
+    if by_class and test and not (drawn == TEST).any() and sizes.max() > 1:  # No class had a unit to spare.
+        drawn, lots = draw(*one_stratum)
+    by_lot = (
+        np.argsort(np.argsort(lots.shuffled)[units], kind="stable") if not targets.exclusive else np.arange(len(rows))
+    )
+    drawn, units, targets = drawn[by_lot], units[by_lot], targets.take(by_lot)
     _train_on_every_class(drawn, units, targets)
     if test and settings.stratify and not targets.exclusive:
         _test_rare_labels(drawn, units, targets, most_rows=test * len(rows))
-    parts[rows] = drawn
+    parts[rows[by_lot]] = drawn
     return parts
-
-
-def _strata(targets: Targets) -> ndarray:
-    """A row with several labels counts as its rarest one. Those with none are a stratum of their own."""
-    if targets.exclusive:
-        return targets.y
-    ranks = np.argsort(np.argsort(targets.rows_per_class(), kind="stable")).astype(np.int32)
-    strata = np.full(len(targets), len(ranks), np.int32)
-    np.minimum.at(strata, targets.rows_of_labels(), ranks[targets.labels])
-    return strata
 
 
 def _train_on_every_class(parts: ndarray, units: ndarray, targets: Targets) -> None:
@@ -96,33 +116,45 @@ def related_rows(texts: ndarray, groups: ndarray | None) -> ndarray:
     return np.unique(connected_components(links, directed=False)[1][texts], return_inverse=True)[1]
 
 
-def _draw_parts(
-    units: ndarray, strata: ndarray, test: float, validation: float, random: np.random.Generator
-) -> ndarray:
-    """Return each row's part, from each row's unit and stratum.
+def _lasting_lots(units: ndarray, strata: ndarray, tickets: ndarray, stratum_tickets: ndarray) -> _Lots:
+    """Draw by each row's ticket, which comes from its text, so that changing some rows moves hardly any others.
 
-    Each stratum's units stand in a random line, which is cut into test, validation and train, in that order.
+    A unit is its row with the lowest ticket.
     """
-    unit_sizes = np.bincount(units)
-    unit_strata = _stratum_of_each_unit(units, strata, len(unit_sizes), random)
-    stratum_sizes = np.bincount(unit_strata, unit_sizes)
-    shuffled = random.permutation(len(unit_sizes)) if test > 0 else _shuffle_neighbourhoods(len(unit_sizes), random)
-    too_large = unit_sizes > np.maximum(max(test, validation) * stratum_sizes, 1)[unit_strata]
-    line = _line_up(shuffled, unit_strata, too_large, len(stratum_sizes))
-    unit_parts = np.empty(len(line), np.int8)
-    unit_parts[line] = _cut(unit_sizes[line], unit_strata[line], stratum_sizes, test, validation, random)
-    if test > 0 and not (unit_parts == TEST).any() and unit_sizes.max() > 1 and strata.any():
-        # No stratum has enough units to spare one for the test, so draw from all units as one stratum.
-        return _draw_parts(units, np.zeros_like(strata), test, validation, random)
-    return unit_parts[units]
+    rows = np.lexsort((strata, tickets))
+    leaders = rows[np.unique(units[rows], return_index=True)[1]]
+    return _Lots(np.argsort(tickets[leaders], kind="stable"), strata[leaders], stratum_tickets / 2.0**64 - 0.5)
 
 
-def _stratum_of_each_unit(units: ndarray, strata: ndarray, unit_count: int, random: np.random.Generator) -> ndarray:
-    """A unit whose rows are of several strata takes the stratum of a random one of them."""
-    rows = random.permutation(len(units)) if unit_count < len(units) else slice(None)
-    unit_strata = np.empty(unit_count, np.int32)
+def _random_lots(units: ndarray, strata: ndarray, random: np.random.Generator, keep_neighbours: bool) -> _Lots:
+    count = int(units.max()) + 1
+    rows = random.permutation(len(units)) if count < len(units) else slice(None)
+    unit_strata = np.empty(count, np.int32)
     unit_strata[units[rows]] = strata[rows]  # The row that is written last decides.
-    return unit_strata
+    shuffled = _shuffle_neighbourhoods(count, random) if keep_neighbours else random.permutation(count)
+    return _Lots(shuffled, unit_strata, random.uniform(-0.5, 0.5, int(unit_strata.max()) + 1))
+
+
+def _keys_of(names: ndarray) -> ndarray:
+    return np.array([zlib.crc32(ascii(str(name)).encode()) for name in names], np.uint64)
+
+
+def _scrambled(keys: ndarray, seed: int) -> ndarray:
+    """Return a random 64-bit number for each key, which depends on nothing but the key and the seed."""
+    for factor in np.random.default_rng([seed, 2]).integers(2**64, size=3, dtype=np.uint64):
+        keys = (keys + np.uint64(1)) * (factor | np.uint64(1))
+        keys ^= keys >> np.uint64(32)
+    return keys
+
+
+def _draw_parts(sizes: ndarray, lots: _Lots, test: float, validation: float) -> ndarray:
+    """Return each unit's part. Each stratum's units stand in a line, which is cut into test, validation and train."""
+    stratum_sizes = np.bincount(lots.unit_strata, sizes)
+    too_large = sizes > np.maximum(max(test, validation) * stratum_sizes, 1)[lots.unit_strata]
+    line = _line_up(lots.shuffled, lots.unit_strata, too_large, len(stratum_sizes))
+    parts = np.empty(len(line), np.int8)
+    parts[line] = _cut(sizes[line], lots.unit_strata[line], stratum_sizes, test, validation, lots.rounding)
+    return parts
 
 
 def _line_up(shuffled: ndarray, unit_strata: ndarray, too_large: ndarray, stratum_count: int) -> ndarray:
@@ -132,13 +164,12 @@ def _line_up(shuffled: ndarray, unit_strata: ndarray, too_large: ndarray, stratu
 
 
 def _cut(
-    sizes: ndarray, strata: ndarray, stratum_sizes: ndarray, test: float, validation: float, random: np.random.Generator
+    sizes: ndarray, strata: ndarray, stratum_sizes: ndarray, test: float, validation: float, rounding: ndarray
 ) -> ndarray:
     """Return the part of each unit in the line: the part in which its middle row falls."""
     stratum_starts = np.cumsum(stratum_sizes) - stratum_sizes
     ends = np.cumsum(sizes) - stratum_starts[strata]  # In rows, from the start of the unit's stratum
-    # Rounding each stratum up or down at random keeps the overall shares right where strata are tiny.
-    middles = ends - sizes / 2 + random.uniform(-0.5, 0.5, len(stratum_sizes))[strata]
+    middles = ends - sizes / 2 + rounding[strata]
     total = stratum_sizes[strata]
     parts = np.select([middles < test * total, middles < (test + validation) * total], [TEST, VALIDATION], TRAIN)
     parts[ends == total] = TRAIN  # Every stratum keeps its last unit to learn from.

@@ -1,5 +1,6 @@
 """Each row's labels, one or several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -25,6 +26,12 @@ class Targets:
         """Take a rows × classes matrix of booleans."""
         rows, labels = np.nonzero(has_label)
         return Targets(classes, labels.astype(np.int32), offsets_of(np.bincount(rows, minlength=len(has_label))))
+
+    @staticmethod
+    def join(pieces: Sequence["Targets"]) -> "Targets":
+        """Put rows of the same classes one after another."""
+        labels, offsets = join_rows([piece.labels for piece in pieces], [piece.offsets for piece in pieces])
+        return Targets(pieces[0].classes, labels, None if pieces[0].exclusive else offsets)
 
     def __len__(self) -> int:
         return len(self.labels) if self.bounds is None else len(self.bounds) - 1
@@ -80,10 +87,6 @@ class Targets:
         lengths, classes = self.labels_per_row(), np.arange(len(self.classes) + 1)
         labels = np.insert(self.labels, self.offsets[:-1][lengths == 0], len(self.classes))
         return Targets(classes, labels, offsets_of(np.maximum(lengths, 1)))
-
-    def followed_by(self, other: "Targets") -> "Targets":
-        """Return these rows and then the other's, of the same classes. Either may have several labels a row."""
-        return Targets(self.classes, *join_rows([self.labels, other.labels], [self.offsets, other.offsets]))
 
     def found_in(self, other: "Targets") -> ndarray:
         """Tell, for each entry of `labels`, whether the same row of `other` has that label too."""

@@ -1,7 +1,7 @@
 """`TextClassifier`."""
 
 import inspect
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -27,14 +27,17 @@ from textlogit.training.fitting import fit
 
 
 class TextClassifier(MetadataRouting):
-    """The model of `textlogit train`. `fit` holds out a tenth of the rows to choose and calibrate, then refits on all.
+    """The model of `textlogit train`. `fit` chooses and calibrates on held-out rows, and then refits on all.
 
     text: a DataFrame's column or columns of texts. By default, all that `category` does not name.
     category: its column or columns of values, such as a channel or a product.
     encoder: a Hugging Face model or a local folder, whose sentence vectors join the n-grams.
     class_weight: "balanced" makes every class count the same in training.
-    metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1", or "macro_f1".
+    metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1"; "macro_f1"; or
+        for two classes "average_precision".
     learning_rates: the rates to try instead of the default ones.
+    precision: answer only where right at least so often, and otherwise predict None. Or a mapping, by label.
+    recall: a mapping from a label to the share of its rows that must be found.
     """
 
     def __init__(
@@ -48,6 +51,8 @@ class TextClassifier(MetadataRouting):
         learning_rates: list[float] | None = None,
         epochs: int | str = "auto",
         remove_tokens: tuple[str, ...] = (),
+        precision: float | Mapping[Any, float] | None = None,
+        recall: Mapping[Any, float] | None = None,
         seed: int = 0,
     ) -> None:
         self.text = text
@@ -58,6 +63,8 @@ class TextClassifier(MetadataRouting):
         self.learning_rates = learning_rates
         self.epochs = epochs
         self.remove_tokens = remove_tokens
+        self.precision = precision
+        self.recall = recall
         self.seed = seed
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:

@@ -1,46 +1,47 @@
 """Scoring a model on the test rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.data.targets import Targets
-from textlogit.inference.head import likeliest
+from textlogit.inference.head import top_label
 from textlogit.inference.model import Model
 from textlogit.text.dataset import Dataset
-from textlogit.training.finalize import score_rows
-from textlogit.training.metrics import (
-    Z_95,
-    accuracy,
-    class_totals,
-    interval,
-    macro_f1,
-    main_score,
-    mean_of,
-    micro_f1,
-    standard_error,
-)
+from textlogit.training import metrics
+from textlogit.training.finalize import Tested
+from textlogit.training.fitting import Fit
+from textlogit.training.metrics import Measure, interval, mean_of
+from textlogit.training.scorers import score_rows
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores are accuracy, macro_f1, log_loss and calibration_error, and those that suit the model.
+
+    Several labels add micro_f1 and precision_at_1, two classes average_precision, and abstaining coverage and
+    precision. All but those last two judge each row's best answer, whether or not the model would give it.
+    """
+
     rows: ndarray  # The test rows' places in the dataset
     truth: Targets  # Its classes begin with the model's. Any others stand only in test rows.
     predicted: Targets
     probabilities: ndarray
-    scores: dict[str, float]  # accuracy, macro_f1, log_loss, calibration_error, and maybe micro_f1, precision_at_1
+    scores: dict[str, float]
     baselines: dict[str, float]  # Of always answering with the commonest training label: accuracy, and the main score
-    intervals: dict[str, Interval]  # At 95%, by group where there are groups; also for "baseline", of the main score
+    intervals: dict[str, Interval]  # At 95%, over independent units; also for "baseline", of the main score
+    ranked_class: int | None = None  # The one of two classes that average precision is for
 
     @property
     def main(self) -> str:
         """The name of the score to lead with."""
-        return main_score(self.truth.exclusive)
+        return metrics.main_score(self.truth.exclusive)
 
     @property
     def baseline(self) -> float:
@@ -48,7 +49,7 @@ class Evaluation:
 
     def per_class(self) -> list[dict[str, Any]]:
         """Return each class's test rows, precision, recall and F1. One that has no denominator is None."""
-        totals = (total.tolist() for total in class_totals(self.truth, self.predicted))
+        totals = (total.tolist() for total in metrics.class_totals(self.truth, self.predicted))
         return [
             {
                 "label": label,
@@ -64,45 +65,95 @@ class Evaluation:
         return calibration_bins(*top_label(self.probabilities, self.truth), bins)
 
 
+class _Answers(NamedTuple):
+    rows: ndarray
+    predicted: Targets
+    is_answered: ndarray
+    probabilities: ndarray
+    log_losses: ndarray
+
+
+def evaluate_fit(fit: Fit) -> Evaluation | None:
+    """Return the scores of the rows that the fit held out for its test, or None if there are none."""
+    return evaluate_tested(fit.tested, fit.dataset)
+
+
 def evaluate(model: Model, dataset: Dataset) -> Evaluation | None:
-    """Return the model's scores on the test rows, or None if there are none."""
-    if not len(rows := dataset.rows(TEST)):
+    """Return a model's scores on the dataset's test rows, or None if there are none."""
+    rows = dataset.rows(TEST)
+    return evaluate_tested([Tested(rows, model)] if len(rows) else [], dataset)
+
+
+def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | None:
+    if not tested:
         return None
-    raw, truth, groups = score_rows(model.scorer, dataset, rows), dataset.targets.take(rows), dataset.groups_of(rows)
-    predicted, chances = model.head.decide(raw), model.head.probabilities(raw)
-    confidence, is_right = top_label(chances, truth)
-    commonest = _always(dataset.targets.take(dataset.rows(TRAIN, VALIDATION)), len(rows))
-    shares = {"accuracy": accuracy(truth, predicted), "macro_f1": macro_f1(truth, predicted)}
+    answers, model = _joined([_answers(own, dataset) for own in tested]), tested[0].model
+    truth, predicted, units = dataset.targets.take(answers.rows), answers.predicted, dataset.groups_of(answers.rows)
+    confidence, is_right = top_label(answers.probabilities, truth)
+    training = dataset.targets.take(dataset.rows(TRAIN, VALIDATION))
+    shares = {"accuracy": metrics.accuracy(truth, predicted), "macro_f1": metrics.macro_f1(truth, predicted)}
     if not truth.exclusive:
-        shares |= {"micro_f1": micro_f1(truth, predicted), "precision_at_1": mean_of(is_right)}
-    baseline = micro_f1(truth, commonest)
-    intervals = {name: interval(share, groups, len(truth.labels)) for name, share in shares.items()}
-    loss = mean_of(model.head.log_losses(raw, truth))
-    margin = Z_95 * standard_error(loss.influence, groups)
-    intervals |= {
-        "baseline": interval(baseline, groups),
-        "log_loss": (max(loss.value - margin, 0), loss.value + margin),
-    }
+        shares |= {"micro_f1": metrics.micro_f1(truth, predicted), "precision_at_1": mean_of(is_right)}
+    ranked = metrics.rarer_class(_label_counts(model, training, truth)) if model.head.outputs.is_shared else None
+    if ranked is not None:
+        shares["average_precision"] = metrics.average_precision(truth.y == ranked, answers.probabilities[:, ranked])
+    if model.head.may_abstain:
+        shares |= _of_answered(truth, predicted, answers.is_answered)
+    intervals = {name: interval(share, units, len(truth.labels)) for name, share in shares.items()}
+
+    commonest = _always(int(_label_counts(model, training, truth).argmax()), truth)
+    baseline, loss = metrics.micro_f1(truth, commonest), mean_of(answers.log_losses)
+    margin = metrics.Z_95 * metrics.standard_error(loss.influence, units)
+    intervals |= {"baseline": interval(baseline, units), "log_loss": (max(loss.value - margin, 0), loss.value + margin)}
     sizes, confidences, accuracies = calibration_bins(confidence, is_right)
-    error = float(np.average(np.abs(confidences - accuracies), weights=sizes))
-    scores = {name: share.value for name, share in shares.items()} | {
-        "log_loss": loss.value,
-        "calibration_error": error,
+    scores = {name: share.value for name, share in shares.items()} | {"log_loss": loss.value}
+    scores["calibration_error"] = float(np.average(np.abs(confidences - accuracies), weights=sizes))
+    baselines = {
+        "accuracy": metrics.accuracy(truth, commonest).value,
+        metrics.main_score(truth.exclusive): baseline.value,
     }
-    baselines = {"accuracy": accuracy(truth, commonest).value, main_score(truth.exclusive): baseline.value}
-    return Evaluation(rows, truth, predicted, chances, scores, baselines, intervals)
+    return Evaluation(answers.rows, truth, predicted, answers.probabilities, scores, baselines, intervals, ranked)
 
 
-def _always(training: Targets, rows: int) -> Targets:
-    """Return the commonest label for each of so many rows."""
-    labels = np.full(rows, training.rows_per_class().argmax(), np.int32)
-    return Targets(training.classes, labels, None if training.exclusive else np.arange(rows + 1))
+def _answers(tested: Tested, dataset: Dataset) -> _Answers:
+    head, scores = tested.model.head, score_rows(tested.model.scorer, dataset, tested.rows)
+    predicted, losses = head.decide(scores), head.log_losses(scores, dataset.targets.take(tested.rows))
+    return _Answers(tested.rows, predicted, head.is_answered(scores, predicted), head.probabilities(scores), losses)
 
 
-def top_label(probabilities: ndarray, truth: Targets) -> tuple[ndarray, ndarray]:
-    """Return the probability of each row's likeliest label, and whether the row has that label."""
-    best = likeliest(truth.classes, probabilities, 1)
-    return probabilities[np.arange(len(truth)), best.labels], best.found_in(truth)
+def _joined(folds: list[_Answers]) -> _Answers:
+    """Return all folds' answers, in the order of the rows."""
+    if len(folds) == 1:
+        return folds[0]
+    rows, predicted, *arrays = zip(*folds, strict=True)
+    order = np.argsort(np.concatenate(rows))
+    in_order = [np.concatenate(own)[order] for own in (rows, *arrays)]
+    return _Answers(in_order[0], Targets.join(predicted).take(order), *in_order[1:])
+
+
+def _label_counts(model: Model, training: Targets, truth: Targets) -> ndarray:
+    """Return each class's training rows. For a new table, the model's profile has them, or else that table serves."""
+    if len(training):
+        return training.rows_per_class()
+    return truth.rows_per_class() if model.profile is None else np.array(model.profile.labels)
+
+
+def _always(label: int, truth: Targets) -> Targets:
+    return Targets(truth.classes, np.full(len(truth), label), None if truth.exclusive else np.arange(len(truth) + 1))
+
+
+def _of_answered(truth: Targets, predicted: Targets, is_answered: ndarray) -> dict[str, Measure]:
+    """Return the share of rows that get an answer and, if any does, the share of the given labels that are right."""
+    given, right = (
+        is_answered * own for own in (predicted.labels_per_row(), predicted.sum_by_row(predicted.found_in(truth)))
+    )
+    if not given.any():
+        return {"coverage": mean_of(is_answered)}
+    precision = float(right.sum() / given.sum())
+    return {
+        "coverage": mean_of(is_answered),
+        "precision": Measure(precision, (right - precision * given) / given.sum(), int(given.sum())),
+    }
 
 
 def calibration_bins(confidence: ndarray, is_right: ndarray, bins: int = 10) -> tuple[ndarray, ndarray, ndarray]:

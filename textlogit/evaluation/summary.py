@@ -4,6 +4,7 @@ from typing import Any
 
 from textlogit.data.examples import VALIDATION
 from textlogit.evaluation.evaluate import Evaluation
+from textlogit.inference.model import Model
 from textlogit.training.fitting import Fit
 from textlogit.training.metrics import accuracy, main_score
 from textlogit.training.records import COLUMN_SETTINGS
@@ -25,16 +26,24 @@ def summarize(fit: Fit, evaluation: Evaluation | None) -> dict[str, Any]:
             main_score(exclusive): winner.validation.main,
             "macro_f1": winner.validation.macro_f1,
         }
-    test = {
-        name: evaluation and evaluation.scores[name]
-        for name in _TEST_SCORES + ([] if exclusive else ["micro_f1", "precision_at_1"])
-    }
-    for name in with_intervals:
-        test[f"{name}_low"], test[f"{name}_high"] = evaluation.intervals[name] if evaluation else (None, None)
     return {
         "rows": {"read": len(dataset) + skipped, "used": len(dataset), "skipped": skipped},
         "best": {"features": winner.features, **{name: getattr(winner.run, name) for name in settings}},
         "validation": validation,
-        "test": test,
+        "test": scores_of_test(fit.model, evaluation),
         "baseline": evaluation.baselines if evaluation else with_intervals,
     }
+
+
+def scores_of_test(model: Model, evaluation: Evaluation | None) -> dict[str, float | None]:
+    """Return every score that suits the model, as None where it could not be measured."""
+    outputs, with_intervals = model.head.outputs, ["accuracy"]
+    names = (
+        _TEST_SCORES + ["average_precision"] * outputs.is_shared + ["coverage", "precision"] * model.head.may_abstain
+    )
+    if not outputs.exclusive:
+        names, with_intervals = [*names, "micro_f1", "precision_at_1"], [*with_intervals, "micro_f1"]
+    scores = {name: evaluation.scores.get(name) if evaluation else None for name in names}
+    for name in with_intervals:
+        scores[f"{name}_low"], scores[f"{name}_high"] = evaluation.intervals[name] if evaluation else (None, None)
+    return scores

@@ -44,7 +44,7 @@ def fit_rows(
     vectors, min_df = dataset.vectors_of(rows) if kind.encoder else None, kind.min_df
     if not targets.exclusive:
         names, their_targets = name_rows(targets.classes, tokenized, params.preprocess)
-        tokenized, targets = tokenized.followed_by(names), targets.followed_by(their_targets)
+        tokenized, targets = tokenized.followed_by(names), Targets.join([targets, their_targets])
         weights = None if weights is None else np.pad(weights, (0, len(names)), constant_values=1)
         vectors = None if vectors is None else np.pad(vectors, [(0, len(names)), (0, 0)])
         min_df = max(min_df, 2)  # An n-gram of one row would take a weight for every label, and gains nothing.

@@ -1,7 +1,7 @@
 """From scores to probabilities, and from those to decisions."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy import ndarray
@@ -10,22 +10,61 @@ from textlogit.data.outputs import Outputs
 from textlogit.data.targets import Targets
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """A promise, and the probability from which an answer keeps it."""
+
+    kind: Literal["precision", "recall"]
+    label: int | None  # None for the answers that no other threshold governs
+    level: float
+    probability: float
+
+
 @dataclass(frozen=True, eq=False)
 class OneLabelHead:
-    """The classes compete: their probabilities are the softmax of the scores over a temperature."""
+    """The classes compete: their probabilities are the softmax of the logits, which are scores / temperature."""
 
     classes: ndarray
     temperature: float = 1.0
+    offsets: ndarray | None = None  # Added to the logits for the probabilities alone, to undo weights in training
+    preferences: ndarray | None = None  # Added to them for the decision alone
+    promised: tuple[Threshold, ...] = ()
 
     @property
     def outputs(self) -> Outputs:
         return Outputs(len(self.classes), exclusive=True)
 
+    @property
+    def may_abstain(self) -> bool:
+        return any(own.label is None for own in self.promised) or len(self.promised) == len(self.classes)
+
     def probabilities(self, scores: ndarray) -> ndarray:
         return np.exp(self._log_probabilities(scores))
 
     def decide(self, scores: ndarray) -> Targets:
-        return Targets(self.classes, self.outputs.likeliest(scores))
+        """Return each row's best label, also where the model abstains.
+
+        A label with a threshold of its own goes to exactly the rows that reach it, the earlier labels first.
+        """
+        own = [threshold for threshold in self.promised if threshold.label is not None]
+        if self.preferences is None and not own:
+            return Targets(self.classes, self.outputs.likeliest(scores))
+        logits = self.outputs.per_class(scores) / self.temperature + (
+            0 if self.preferences is None else self.preferences
+        )
+        if len(own) < len(self.classes):
+            logits[:, [threshold.label for threshold in own]] = -np.inf
+        labels, chances = logits.argmax(axis=1), self.probabilities(scores) if own else logits
+        for threshold in reversed(own):
+            labels[chances[:, threshold.label] >= threshold.probability] = threshold.label
+        return Targets(self.classes, labels)
+
+    def is_answered(self, scores: ndarray, decided: Targets) -> ndarray:
+        """Tell for each row whether the model gives its label, or abstains."""
+        if not self.may_abstain:
+            return np.ones(len(scores), bool)
+        least = _thresholds(self.promised, np.zeros(len(self.classes)))
+        return self.probabilities(scores)[np.arange(len(scores)), decided.y] >= least[decided.y]
 
     def log_losses(self, scores: ndarray, truth: Targets) -> ndarray:
         """Return each row's loss. A label that the model lacks costs as much as its least likely class."""
@@ -33,7 +72,8 @@ class OneLabelHead:
         return -logs[np.arange(len(truth)), np.where(is_known, truth.y, logs.argmin(axis=1))]
 
     def _log_probabilities(self, scores: ndarray) -> ndarray:
-        return log_softmax(self.outputs.per_class(scores) / self.temperature)
+        logits = self.outputs.per_class(scores) / self.temperature
+        return log_softmax(logits if self.offsets is None else logits + self.offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +86,11 @@ class SeveralLabelsHead:
     tails: ndarray  # For each label, by what share its log-odds fall faster below the knee
     thresholds: ndarray  # A row gets each label whose probability reaches its threshold.
     at_least_one: bool  # Whether a row that reaches none gets its likeliest label
+    promised: tuple[Threshold, ...] = ()  # These overrule `thresholds`, and `at_least_one`.
+
+    @property
+    def may_abstain(self) -> bool:
+        return any(own.label is None for own in self.promised)
 
     @property
     def outputs(self) -> Outputs:
@@ -57,10 +102,17 @@ class SeveralLabelsHead:
     def decide(self, scores: ndarray) -> Targets:
         log_odds = self.log_odds(scores)
         has_label = log_odds >= log_odds_of(self.thresholds)
-        if self.at_least_one:
+        if self.promised:
+            has_label = self.probabilities(scores) >= _thresholds(self.promised, self.thresholds.astype(np.float64))
+            log_odds[:, [own.label for own in self.promised if own.label is not None]] = -np.inf
+        if self.at_least_one and not self.may_abstain and len(self.promised) < len(self.classes):
             empty = np.flatnonzero(~has_label.any(axis=1))
             has_label[empty, log_odds[empty].argmax(axis=1)] = True
         return Targets.from_indicator(self.classes, has_label)
+
+    def is_answered(self, scores: ndarray, decided: Targets) -> ndarray:
+        """Tell for each row whether the model gives labels, or abstains. Under a promise, giving none is abstaining."""
+        return (decided.labels_per_row() > 0) | (not self.may_abstain)
 
     def log_losses(self, scores: ndarray, truth: Targets) -> ndarray:
         """Return each row's loss, summed over the model's labels."""
@@ -75,6 +127,19 @@ class SeveralLabelsHead:
 
 
 Head: TypeAlias = OneLabelHead | SeveralLabelsHead
+
+
+def _thresholds(promised: tuple[Threshold, ...], usual: ndarray) -> ndarray:
+    """Put the promised probabilities in place of the usual ones. One for all answers is last, and yields to the rest."""
+    for threshold in reversed(promised):
+        usual[slice(None) if threshold.label is None else threshold.label] = threshold.probability
+    return usual
+
+
+def top_label(probabilities: ndarray, truth: Targets) -> tuple[ndarray, ndarray]:
+    """Return the probability of each row's likeliest label, and whether the row has that label."""
+    best = Targets(truth.classes, probabilities.argmax(axis=1))
+    return probabilities[np.arange(len(truth)), best.y], best.found_in(truth)
 
 
 def likeliest(classes: ndarray, probabilities: ndarray, count: int) -> Targets:

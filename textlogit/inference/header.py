@@ -7,6 +7,8 @@ from typing import Annotated, Any
 from textlogit.data.inputs import Columns
 from textlogit.encoder.source import EncoderId
 from textlogit.features.readings import Role
+from textlogit.inference.head import Threshold
+from textlogit.inference.profile import Profile
 from textlogit.settings.params import Kind, Ngrams, Positive, Preprocess, Whole
 from textlogit.settings.schema import Rule, convert
 from textlogit.text.tokenizers import STORED_TOKENIZERS
@@ -42,6 +44,8 @@ class Header:
     temperature: Positive | None  # With one label a row
     several_labels: SeveralLabels | None
     label_separator: str | None
+    promised: tuple[Threshold, ...] = ()
+    profile: Profile | None = None
 
 
 def parse_header(values: dict[str, Any]) -> Header:

@@ -10,7 +10,6 @@ from numpy import ndarray
 
 from textlogit.data.inputs import Inputs
 from textlogit.data.python_inputs import one_row, pieces_of
-from textlogit.data.targets import Targets
 from textlogit.inference import storage
 from textlogit.inference.explain import Explanation, explain, strongest_words
 from textlogit.inference.storage import Contents
@@ -30,15 +29,25 @@ class Model(Contents):
         return f"<textlogit model: {len(self.classes_)} classes, {ngrams:,} n-grams>"
 
     def predict(self, X: Any) -> ndarray:
-        """Return each row's label or, with several labels a row, a matrix of 0 and 1 in the order of `classes_`."""
+        """Return each row's label or, with several labels a row, a matrix of 0 and 1 in the order of `classes_`.
+
+        Where the model abstains, that is None, or a row of zeros.
+        """
+        if self.head.outputs.exclusive and self.head.may_abstain:
+            return np.array([labels[0] if labels else None for labels in self.predict_labels(X)], object)
         if self.head.outputs.exclusive:
             return self.classes_[self._joined(X, lambda scores: self.head.decide(scores).y)]
         return self._joined(X, lambda scores: self.head.decide(scores).indicator().astype(np.int64))
 
     def predict_labels(self, X: Any) -> list[list[Any]]:
-        """Return a list of labels for each row."""
-        decisions: list[Targets] = self._map(X, self.head.decide)
-        return [labels for piece in decisions for labels in piece.to_lists()]
+        """Return a list of labels for each row. It is empty where the model abstains."""
+
+        def lists(scores: ndarray) -> list[list[Any]]:
+            decided = self.head.decide(scores)
+            answered = zip(decided.to_lists(), self.head.is_answered(scores, decided).tolist(), strict=True)
+            return [labels if is_answered else [] for labels, is_answered in answered]
+
+        return [labels for piece in self._map(X, lists) for labels in piece]
 
     def predict_proba(self, X: Any) -> ndarray:
         """Return rows × classes probabilities, in the order of `classes_`."""

@@ -23,13 +23,14 @@ from textlogit.features.weightings import WEIGHTINGS
 from textlogit.files import replacing
 from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead
 from textlogit.inference.header import FORMAT, BlockHeader, Header, SeveralLabels, parse_header
+from textlogit.inference.profile import Profile
 from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
 from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import STORED_TOKENIZERS
 
 Arrays = dict[str, ndarray]
-_HEAD_ARRAYS = ("curve", "tails", "thresholds")
+_HEAD_ARRAYS = ("curve", "tails", "thresholds", "offsets", "preferences")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,6 +41,7 @@ class Contents:
     head: Head
     words: Strings  # The commonest training words, to list the strongest ones from
     label_separator: str | None = None  # Between the labels of a cell in the table that it was trained on
+    profile: Profile | None = None  # Format 1 has none.
 
 
 def write(model: Contents, path: str | Path) -> None:
@@ -51,8 +53,7 @@ def write(model: Contents, path: str | Path) -> None:
     for number, block in enumerate(model.scorer.featurizer.blocks):
         own = {"keys": block.vocabulary.keys, **block.arrays}
         arrays |= {_array_name(name, number): array for name, array in own.items()}
-    if isinstance(model.head, SeveralLabelsHead):
-        arrays |= {name: getattr(model.head, name) for name in _HEAD_ARRAYS}
+    arrays |= {name: own for name in _HEAD_ARRAYS if (own := getattr(model.head, name, None)) is not None}
     with replacing(path) as partial:
         mode = partial.stat().st_mode  # safetensors makes its file private.
         try:
@@ -79,6 +80,8 @@ def _header_of(model: Contents, path: str | Path) -> Header:
         temperature=head.temperature if isinstance(head, OneLabelHead) else None,
         several_labels=SeveralLabels(head.knee, head.at_least_one) if isinstance(head, SeveralLabelsHead) else None,
         label_separator=model.label_separator,
+        promised=head.promised,
+        profile=model.profile,
     )
 
 
@@ -130,7 +133,9 @@ def _assemble(header: Header, labels: list[Any], arrays: Arrays) -> Contents:
     words = _listing(arrays, "words", np.uint8).tobytes().decode()
     _require(not arrays, "it has arrays that its settings do not call for")
     scorer = Scorer(header.columns, header.preprocess, featurizer, weights, header.encoder, header.hidden_from_encoder)
-    return Contents(scorer, head, Strings.of(words.split("\0") if words else []), header.label_separator)
+    return Contents(
+        scorer, head, Strings.of(words.split("\0") if words else []), header.label_separator, _profile(header)
+    )
 
 
 def _classes(header: Header, labels: list[Any]) -> ndarray:
@@ -142,13 +147,24 @@ def _classes(header: Header, labels: list[Any]) -> ndarray:
 
 
 def _head(header: Header, classes: ndarray, arrays: Arrays) -> Head:
+    is_valid = (own.label in (None, *range(len(classes))) and 0 <= own.probability <= 1 for own in header.promised)
+    _require(all(is_valid), "a threshold is not valid")
     if (several := header.several_labels) is None:
         _require(header.temperature is not None, "it has no temperature")
-        return OneLabelHead(classes, header.temperature or 1.0)
+        own = (_numbers(arrays, name, classes.shape) if name in arrays else None for name in ("offsets", "preferences"))
+        return OneLabelHead(classes, header.temperature or 1.0, next(own), next(own), header.promised)
     tails, thresholds = (_numbers(arrays, name, classes.shape) for name in ("tails", "thresholds"))
     _require(bool(((thresholds > 0) & (thresholds < 1)).all()), "a threshold is not valid")
     curve = _numbers(arrays, "curve", (3,))
-    return SeveralLabelsHead(classes, curve, several.knee, tails, thresholds, several.at_least_one)
+    return SeveralLabelsHead(classes, curve, several.knee, tails, thresholds, several.at_least_one, header.promised)
+
+
+def _profile(header: Header) -> Profile | None:
+    if (profile := header.profile) is not None:
+        by_class = [profile.labels, *((profile.answers.answers, profile.answers.labels) if profile.answers else ())]
+        fits = len(profile.words.words) == len(profile.words.rows_with)
+        _require(fits and all(len(own) == len(header.classes) for own in by_class), "its profile is not valid")
+    return profile
 
 
 def _block(header: Header, number: int, arrays: Arrays) -> Block:

@@ -18,6 +18,7 @@ Range = Annotated[
 ]
 _AXIS = Rule("a list of one or more different values", lambda value: 0 < len(value) == len(set(value)))
 Names: TypeAlias = str | Annotated[tuple[str, ...], _AXIS]  # One, or a list
+Promises: TypeAlias = float | str | tuple[float | str, ...] | dict[str, float]  # settings/promises.py reads them.
 
 
 def as_tuple(names: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -136,7 +137,10 @@ class Train:
 
 @dataclass(frozen=True)
 class Finalize:
-    metric: Literal["accuracy", "micro_f1", "macro_f1"] = "accuracy"
+    metric: Literal["accuracy", "micro_f1", "macro_f1", "average_precision"] = "accuracy"
+    precision: Promises | None = None
+    recall: Promises | None = None
+    all_rows: bool = False
     refit: bool = True
     calibrate: bool = True
     mix_classes: bool = True

@@ -64,8 +64,19 @@ class Dataset:
         weights = self.examples.weights
         return None if weights is None else weights[rows] / weights[rows].mean()
 
-    def groups_of(self, rows: ndarray) -> ndarray | None:
-        return None if self.groups is None else self.groups[rows]
+    def groups_of(self, rows: ndarray) -> ndarray:
+        """Number the independent units among these rows. Equal texts are one, and so are the rows of a group."""
+        return related_rows(self.tokens.take(rows).text_numbers(), None if self.groups is None else self.groups[rows])
+
+    def dealt(self, rows: ndarray, folds: int, seed: int) -> ndarray:
+        """Return a fold for each of these rows. Each class's units are dealt out in turn."""
+        units, targets = self.groups_of(rows), self.targets.take(rows)
+        labels = np.zeros(int(units.max(initial=-1)) + 1, np.int16)
+        labels[units[targets.rows_of_labels()]] = targets.labels
+        order = np.random.default_rng([seed, 4]).permutation(len(labels))
+        fold_of_unit = np.empty(len(labels), np.int64)
+        fold_of_unit[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % folds
+        return fold_of_unit[units]
 
     def vectors_of(self, rows: ndarray) -> ndarray | None:
         return self.encoded.vectors[rows] if self.encoded else None
@@ -75,11 +86,14 @@ class Dataset:
         return replace(self, tokenized=tokenize_inputs(self.examples.inputs, settings), encoded=None)
 
 
+def one_row_each(units: ndarray) -> ndarray:
+    """Return the place of each unit's first row."""
+    return np.sort(np.unique(units, return_index=True)[1])
+
+
 def prepare(examples: Examples, params: Params, tell: Tell = ignore) -> Dataset:
     tokenized = tokenize_inputs(examples.inputs, params.preprocess)
-    dataset = Dataset(
-        examples, tokenized, split_rows(examples, tokenized.joined.text_numbers, params.split, params.seed)
-    )
+    dataset = Dataset(examples, tokenized, split_rows(examples, tokenized.joined, params.split, params.seed))
     if tell is not ignore:
         for note in _split_notes(dataset, params):
             tell(note)

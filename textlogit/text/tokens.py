@@ -83,9 +83,17 @@ class Tokens:
 
     def text_numbers(self) -> ndarray:
         """Return a number per row, from 0 up, that is the same for rows with the same tokens."""
-        numbers = np.empty(len(self), np.int64)
-        number_rows((self.keys, self.ids, self.offsets), Vocabulary(room=len(self)).table, numbers)
-        return numbers
+        return self._numbered_texts()[0]
+
+    def text_keys(self) -> ndarray:
+        """Return a 64-bit key per row that depends on its tokens alone, whatever the other rows are."""
+        numbers, keys = self._numbered_texts()
+        return keys[numbers]
+
+    def _numbered_texts(self) -> tuple[ndarray, ndarray]:
+        numbers, table = np.empty(len(self), np.int64), Vocabulary(room=len(self)).table
+        number_rows((self.keys, self.ids, self.offsets), table, numbers)
+        return numbers, table[1]
 
     def to_lists(self) -> list[list[str]]:
         words = np.array(self.words.to_list(), dtype=object)[self.ids].tolist()

@@ -3,14 +3,17 @@
 import re
 
 from textlogit import limits
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.features.weightings import WEIGHTINGS
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.settings.params import KINDS, Kind, Params, as_tuple
+from textlogit.settings.promises import promises_of
 from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import TOKENIZERS
 from textlogit.training.grid import TableShape, grid_of
+from textlogit.training.promising import class_of
 
 _MANY_ROWS = 2**62  # Then no two batch sizes are the same for being more than the table has.
 
@@ -28,6 +31,15 @@ def check_params(params: Params) -> None:
     if params.split.validation + params.split.test >= 1:
         raise InputError("split.validation and split.test leave no rows to train on; make their sum less than 1")
     _check_size_of_grid(params)
+    promises_of(params.model)
+
+
+def check_against_labels(params: Params, training: Targets) -> None:
+    """Refuse, before any training, settings that do not suit the table's labels."""
+    if params.model.metric == "average_precision" and not training.outputs.is_shared:
+        raise InputError("the metric average_precision needs two classes, and one label a row; choose macro_f1")
+    for promise in promises_of(params.model):
+        class_of(promise, training.classes)
 
 
 def _check_size_of_grid(params: Params) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from textlogit.data.examples import VALIDATION
+from textlogit.data.examples import TRAIN, VALIDATION
 from textlogit.errors import InputError
 from textlogit.text.dataset import Dataset
-from textlogit.training.metrics import clearly_better
+from textlogit.training.metrics import METRICS, Measure, average_precision, clearly_better, rarer_class
 from textlogit.training.runs import Result
 
 
@@ -27,10 +27,18 @@ def choose(results: Sequence[Result], dataset: Dataset, metric: str) -> int:
     # Several runs have the default settings where the weight of an encoder or of the columns varies.
     # Log-loss tells those apart better than the score does.
     default = min(defaults, key=lambda at: _log_loss(results[at]))
-    challenger, holder = results[best].validation_predictions, results[default].validation_predictions
-    assert challenger is not None and holder is not None
-    truth, tries = dataset.targets.take(rows), max(len(alive) - 1, 1)
-    return best if clearly_better(metric, truth, challenger, holder, dataset.groups_of(rows), tries) else default
+    challenger, holder = (validation_measure(results[at], dataset, metric) for at in (best, default))
+    return best if clearly_better(challenger, holder, dataset.groups_of(rows), max(len(alive) - 1, 1)) else default
+
+
+def validation_measure(result: Result, dataset: Dataset, metric: str) -> Measure:
+    """Return the score, row by row, of a run that has validation predictions."""
+    truth = dataset.taught_targets(dataset.rows(VALIDATION))
+    if metric == "average_precision":
+        rare = rarer_class(dataset.taught_targets(dataset.rows(TRAIN)).rows_per_class())
+        return average_precision(truth.y == rare, result.validation_outputs @ truth.outputs.towards(rare))
+    assert result.validation_predictions is not None
+    return METRICS[metric](truth, result.validation_predictions)
 
 
 def deciding_score(result: Result, metric: str) -> float:

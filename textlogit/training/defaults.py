@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from textlogit.data.examples import Examples
 from textlogit.settings.config import parse_params
@@ -28,6 +29,9 @@ def small_grid(
     epochs: int | str = "auto",
     remove_tokens: Sequence[str] = (),
     seed: int = 0,
+    precision: Any = None,
+    recall: Any = None,
+    all_rows: bool = False,
     examples: Examples | None = None,
 ) -> Params:
     """Return the settings of `textlogit train` and `TextClassifier`, for these examples."""
@@ -43,6 +47,6 @@ def small_grid(
             "preprocess": {"remove_tokens": remove_tokens},
             "features": {"use": [name], name: asdict(KIND) | {"encoder": encoder and str(encoder)}},
             "train": {**train, "epochs": epochs, "class_weight": class_weight},
-            "model": {"metric": metric},
+            "model": {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows},
         }
     )

@@ -1,94 +1,125 @@
-"""Turning the winning run into a model: train it again on all that it may see, and fit its head on validation."""
+"""Turning the winning run into a model: train it again on all that it may see, and fit its head on held-out rows."""
 
-from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.strings import Strings
-from textlogit.data.examples import TRAIN, VALIDATION
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.errors import InputError
-from textlogit.features.featurizer import Featurizer
-from textlogit.features.splits import fit_rows
+from textlogit.features.statistics import Supervision
 from textlogit.features.weightings import WEIGHTINGS
+from textlogit.inference.head import Threshold
 from textlogit.inference.model import Model
 from textlogit.inference.scorer import Scorer
-from textlogit.inference.weights import Weights
-from textlogit.settings.params import Kind, Params
+from textlogit.settings.params import Params
+from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
-from textlogit.training.descent import descend
-from textlogit.training.grid import TableShape, for_rows
-from textlogit.training.heads import fit_head, plain_head
-from textlogit.training.runs import Result, Run
+from textlogit.training.folds import Fold, train_folds, wants_folds
+from textlogit.training.heads import FittedHead, HeldOut, fit_head
+from textlogit.training.profiling import answer_profile, profile_of
+from textlogit.training.promising import thresholds_for
+from textlogit.training.runs import Result
+from textlogit.training.scorers import score_rows, train_scorer
 
 _KEPT_WORDS, _ROWS_FOR_WORDS = 10_000, 100_000
 
 
-def finalize(dataset: Dataset, winner: Result, params: Params, scorer: Scorer | None = None) -> Model:
-    """Return the winner's model. `scorer` is `train_scorer` on `final_rows`, if the caller already has it."""
-    kind, rows = params.features.kinds[winner.features], final_rows(dataset, params)
-    scorer = scorer or train_scorer(dataset, rows, kind, winner.run, params)
-    taught = dataset.taught_targets(rows)
-    if len(validation := dataset.rows(VALIDATION)):
-        scores = winner.validation_outputs
-        if scores is None:
-            train = dataset.rows(TRAIN)
-            unseen = train_scorer(dataset, train, kind, winner.run, params) if params.model.refit else scorer
-            scores = score_rows(unseen, dataset, validation)
-        # Weights on classes or rows bias the scores on purpose, and mixing would undo that.
-        may_mix = params.model.mix_classes and not params.train.class_weight and dataset.examples.weights is None
-        settings = replace(params.model, mix_classes=may_mix)
-        head, mixing = fit_head(scores, dataset.taught_targets(validation), taught, settings)
-        if mixing is not None:
-            scorer = replace(scorer, weights=mixing.applied_to(scorer.weights))
-    else:
-        head = plain_head(taught)
-    # Without a refit, the model stays exactly the run that the grid scored.
-    if params.model.refit and WEIGHTINGS[kind.weighting].normalized:
-        scorer.weights.round_to_bfloat16()
-    return Model(scorer, head, _common_words(dataset, rows), dataset.examples.origin.label_separator)
+class Tested(NamedTuple):
+    """Rows that give the test score, and a model that has not seen them."""
+
+    rows: ndarray
+    model: Model
+
+
+class Final(NamedTuple):
+    model: Model  # To save
+    tested: list[Tested]  # The test rows or, with cross-validation, each fold
+
+
+def finalize(
+    dataset: Dataset, winner: Result, params: Params, scorer: Scorer | None = None, cross_validate: bool = False
+) -> Final:
+    """`scorer` is the winner trained on `final_rows`, if the caller already has it.
+
+    With `cross_validate`, every row is a test row once, and the model learns from all.
+    """
+    rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
+    kind = params.features.kinds[winner.features]
+    train = partial(train_scorer, dataset, kind=kind, run=winner.run, params=params)
+    folds = (
+        train_folds(dataset, rows, params.seed, train) if cross_validate or wants_folds(dataset, rows, params) else []
+    )
+    scorer = scorer or train(rows)
+    held_out = _of_folds(dataset, folds) if folds else _of_validation(dataset, winner, params, scorer, train)
+    training = Supervision(dataset.taught_targets(rows), dataset.weights_of(rows))
+    fitted = fit_head(held_out, training, params)
+    promised = _promised(fitted, held_out, params)
+    answers = held_out and answer_profile(replace(fitted.head, promised=promised), fitted.mixed(held_out))
+
+    def model_of(scorer: Scorer, fitted: FittedHead, rows: ndarray | None) -> Model:
+        """Without `rows`, it is only for scoring, and keeps nothing of its training rows."""
+        scorer = replace(scorer, weights=fitted.mixing.applied_to(scorer.weights)) if fitted.mixing else scorer
+        # Without a refit, the model stays exactly the run that the grid scored.
+        if params.model.refit and WEIGHTINGS[kind.weighting].normalized:
+            scorer.weights.round_to_bfloat16()
+        words = Strings.of([]) if rows is None else _common_words(dataset, rows)
+        profile = None if rows is None else profile_of(dataset, rows, training.targets, answers)
+        origin = dataset.examples.origin
+        return Model(scorer, replace(fitted.head, promised=promised), words, origin.label_separator, profile)
+
+    model = model_of(scorer, fitted, rows)
+    if cross_validate and held_out:
+        # A fold's head is fitted on the other folds, so that no row's label has a part in its own answer.
+        ends = np.cumsum([len(fold.rows) for fold in folds])
+        others = (
+            np.delete(np.arange(ends[-1]), slice(end - len(f.rows), end)) for f, end in zip(folds, ends, strict=True)
+        )
+        heads = (fit_head(held_out.take(own), training, params) for own in others)
+        return Final(model, [Tested(f.rows, model_of(f.scorer, h, None)) for f, h in zip(folds, heads, strict=True)])
+    tested = [Tested(test, model)] if len(test := dataset.rows(TEST)) and not cross_validate else []
+    if params.model.all_rows and len(learnable := _learnable_rows(dataset)) > len(rows):
+        model = model_of(train(learnable), fitted, learnable)
+    return Final(model, tested)
+
+
+def _of_folds(dataset: Dataset, folds: list[Fold]) -> HeldOut:
+    rows = np.concatenate([fold.rows for fold in folds])
+    scores = np.vstack([score_rows(fold.scorer, dataset, fold.rows) for fold in folds])
+    return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
+
+
+def _of_validation(
+    dataset: Dataset, winner: Result, params: Params, final: Scorer, train: Callable[[ndarray], Scorer]
+) -> HeldOut | None:
+    if not len(rows := dataset.rows(VALIDATION)):
+        return None
+    if (scores := winner.validation_outputs) is None:
+        scores = score_rows(train(dataset.rows(TRAIN)) if params.model.refit else final, dataset, rows)
+    return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
+
+
+def _promised(fitted: FittedHead, held_out: HeldOut | None, params: Params) -> tuple[Threshold, ...]:
+    if not (promises := promises_of(params.model)):
+        return ()
+    if held_out is None:
+        raise InputError(f"no rows can be held out to support {promises[0]}; add rows, or use smaller groups")
+    return thresholds_for(promises, fitted.head, fitted.mixed(held_out))
+
+
+def _learnable_rows(dataset: Dataset) -> ndarray:
+    """Return all rows but those whose only label stands in test rows alone, for which the head has no place."""
+    targets = dataset.targets
+    return np.flatnonzero(targets.y < dataset.examples.taught_classes) if targets.exclusive else np.arange(len(dataset))
 
 
 def final_rows(dataset: Dataset, params: Params) -> ndarray:
     return dataset.rows(TRAIN, VALIDATION) if params.model.refit else dataset.rows(TRAIN)
-
-
-def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params) -> Scorer:
-    """Fit the features and train one run of the grid on these rows."""
-    if not run.encoder_weight:
-        kind = replace(kind, encoder=None)
-    featurizer, part = fit_rows(dataset, kind, rows, params, with_crosses=run.cross_weight > 0)
-    run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
-    checkpoints = descend(
-        run.view_of(part.matrix, featurizer.spans), part.supervision, [run], params.train, params.seed
-    )
-    [(_, trained)] = deque(checkpoints, maxlen=1)
-    weights = Weights(trained[:, : part.targets.outputs.scores])
-    featurizer = _fold_factors(featurizer, run, weights)
-    if not np.isfinite(weights.values).all():
-        raise InputError(
-            f"the run at rate {run.learning_rate:g} diverged when trained again; use smaller train.learning_rates"
-        )
-    encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None
-    hidden = params.preprocess.remove_tokens if encoder else ()
-    return Scorer(dataset.examples.origin.columns, params.preprocess, featurizer, weights, encoder, hidden)
-
-
-def _fold_factors(featurizer: Featurizer, run: Run, weights: Weights) -> Featurizer:
-    """Multiply the weights by what training multiplied the columns by, and return the featurizer without those."""
-    spans = featurizer.spans
-    for block, span, factor in zip(featurizer.blocks, spans, run.block_factors(spans), strict=True):
-        emphasis = 1 if block.emphasis is None else block.emphasis[:, None]
-        weights.of_columns[span.start : span.stop] *= np.float32(factor) * emphasis
-    weights.of_columns[spans[-1].stop :] *= featurizer.vector_length * run.encoder_weight
-    return Featurizer(tuple(replace(block, emphasis=None) for block in featurizer.blocks))
-
-
-def score_rows(scorer: Scorer, dataset: Dataset, rows: ndarray) -> ndarray:
-    """Score some of a dataset's rows from the tokens and vectors that it already has."""
-    return scorer.scores_of(dataset.tokenized.take(rows), dataset.vectors_of(rows) if scorer.encoder else None)
 
 
 def _common_words(dataset: Dataset, rows: ndarray) -> Strings:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from textlogit.data.examples import TRAIN
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
@@ -9,11 +11,13 @@ from textlogit.inference.model import Model
 from textlogit.parallel.threads import together
 from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
+from textlogit.training.checks import check_against_labels
 from textlogit.training.choice import choose
 from textlogit.training.defaults import has_default_settings
-from textlogit.training.finalize import final_rows, finalize, train_scorer
+from textlogit.training.finalize import Tested, final_rows, finalize
 from textlogit.training.grid import TableShape, grid_of, train_grid
 from textlogit.training.runs import Result
+from textlogit.training.scorers import train_scorer
 from textlogit.training.sweep import SweepSettings
 
 _MOST_TOKENS_TWICE = 2**24  # Up to this size, two sets of matrices fit in memory together.
@@ -25,11 +29,17 @@ class Fit:
     params: Params
     results: list[Result]
     winner: int  # Index into `results`
-    model: Model
+    model: Model  # The one to save. With `all_rows` or cross-validation, it has seen the test rows too.
+    tested: list[Tested]
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return len(self.tested) > 1
 
 
-def fit(dataset: Dataset, params: Params, for_report: bool = False) -> Fit:
+def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_validate: bool = False) -> Fit:
     """Train the grid on one feature kind, choose and finalize. `for_report` adds curves, training and test scores."""
+    check_against_labels(params, dataset.taught_targets(dataset.rows(TRAIN)))
     [name] = params.features.use
     kind = params.features.kinds[name]
     dataset = with_vectors(dataset, kind.encoder, params.preprocess)
@@ -44,11 +54,11 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False) -> Fit:
     runs = (run for group in grid_of(kind, params.train, table) for run in group)
     likely = [run for run in runs if has_default_settings(kind, run) and dataset.examples.origin.columns.is_one_text]
     if len(likely) == 1 and len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE:
-        rows = final_rows(dataset, params)
+        rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
         results, early = together(search, lambda: train_scorer(dataset, rows, kind, likely[0], params))
     else:
         results, early = search(), None
     winner = choose(results, dataset, params.model.metric)
     is_likely = results[winner].is_default and [results[winner].run.epochs] == [run.epochs for run in likely]
-    model = finalize(dataset, results[winner], params, early if is_likely else None)
-    return Fit(dataset, params, results, winner, model)
+    final = finalize(dataset, results[winner], params, early if is_likely else None, cross_validate)
+    return Fit(dataset, params, results, winner, *final)

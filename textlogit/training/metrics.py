@@ -9,12 +9,14 @@ from numpy import ndarray
 
 from textlogit.data.targets import Targets
 
+_ABOUT_EVEN = 0.45
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class Measure(NamedTuple):
     value: float
     influence: ndarray  # Each row's first-order effect on the value. Their spread is its standard error.
+    trials: int | None = None  # For a share of only some rows or labels, how many those are
 
 
 class ClassTotals(NamedTuple):
@@ -70,13 +72,37 @@ def macro_f1(truth: Targets, predicted: Targets) -> Measure:
     return Measure(float(f1.sum() / classes), (of_true - of_given) / classes)
 
 
-# What can choose a run. `accuracy` is the default in params.yaml, so with several labels it stands for micro F1.
+def rarer_class(rows_per_class: ndarray) -> int:
+    """Return which of two classes average precision is for: the rare one or, if they are about even, the second."""
+    return 0 if rows_per_class[0] < _ABOUT_EVEN * rows_per_class.sum() else 1
+
+
+def average_precision(has_label: ndarray, leads: ndarray) -> Measure:
+    """The mean, over the rows with a label, of the precision among the rows that lead at least as much as they do."""
+    _, levels = np.unique(leads, return_inverse=True)  # Equal leads share a level. The lowest is first.
+    true, rows = np.bincount(levels, has_label), np.bincount(levels)
+    given, total = np.cumsum(rows[::-1])[::-1], max(true.sum(), 1)
+    precision = np.cumsum(true[::-1])[::-1] / given
+    value = float(true @ precision / total)
+    # A row moves the precision at every level up to its own.
+    if_right, if_wrong = np.cumsum(true * (1 - precision) / given), -np.cumsum(true * precision / given)
+    return Measure(
+        value, np.where(has_label, (precision - value + if_right)[levels], if_wrong[levels]) / total, int(total)
+    )
+
+
+# What can choose a run by its decisions. `accuracy` is the default in params.yaml, so with several labels it stands for micro F1.
 METRICS: dict[str, Callable[[Targets, Targets], Measure]] = {
     "accuracy": micro_f1,
     "micro_f1": micro_f1,
     "macro_f1": macro_f1,
 }
-SCORE_NAMES = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "micro_f1": "micro F1",
+    "macro_f1": "macro F1",
+    "average_precision": "average precision",
+}
 
 
 def main_score(exclusive: bool) -> str:
@@ -97,19 +123,21 @@ def interval(share: Measure, groups: ndarray | None = None, observations: int = 
 
     Those are never taken to be more than the rows or, where it is given and larger, than `observations`.
     """
-    value, influence = share
+    value, influence, trials = share
     variance = standard_error(influence, groups) ** 2
     independent = len(influence) if groups is None else np.count_nonzero(np.bincount(groups))
-    size = min(value * (1 - value) / variance, max(len(influence), observations)) if variance > 1e-20 else independent
+    independent = min(independent, trials or independent)
+    size = (
+        min(value * (1 - value) / variance, trials or max(len(influence), observations))
+        if variance > 1e-20
+        else independent
+    )
     spread = Z_95**2 / size
     centre, half = value + spread / 2, np.sqrt(value * (1 - value) * spread + spread**2 / 4)
     return max(float((centre - half) / (1 + spread)), 0.0), min(float((centre + half) / (1 + spread)), 1.0)
 
 
-def clearly_better(
-    metric: str, truth: Targets, challenger: Targets, holder: Targets, groups: ndarray | None = None, tries: int = 1
-) -> bool:
+def clearly_better(challenger: Measure, holder: Measure, groups: ndarray | None = None, tries: int = 1) -> bool:
     """A paired, one-sided test at 2.5%, shared among the number of challengers that had a try."""
-    first, second = METRICS[metric](truth, challenger), METRICS[metric](truth, holder)
-    error = standard_error(first.influence - second.influence, groups)
-    return first.value - second.value > NormalDist().inv_cdf(1 - 0.025 / tries) * error
+    error = standard_error(challenger.influence - holder.influence, groups)
+    return challenger.value - holder.value > NormalDist().inv_cdf(1 - 0.025 / tries) * error

@@ -25,6 +25,9 @@ class Mixing(NamedTuple):
     matrix: ndarray
     bias: ndarray
 
+    def of(self, scores: ndarray) -> ndarray:
+        return scores @ self.matrix + self.bias
+
     def applied_to(self, weights: Weights) -> Weights:
         mixed = Weights(weights.values @ self.matrix.astype(np.float32))
         mixed.bias[:] += self.bias
@@ -43,9 +46,7 @@ def fit_mixing(scores: ndarray, targets: Targets, temperature: float, metric: st
     change, gain = _softmax_regression(np.column_stack([logits, np.ones(len(rows))]), logits, targets.y)
     mixing = Mixing(np.eye(classes) + centring @ change[:-1], temperature * change[-1])
     decide = OneLabelHead(targets.classes).decide
-    before, after = (
-        METRICS[metric](targets, decide(own)).value for own in (scores, scores @ mixing.matrix + mixing.bias)
-    )
+    before, after = (METRICS[metric](targets, decide(own)).value for own in (scores, mixing.of(scores)))
     # Akaike's criterion: each free number must earn one unit of log-likelihood.
     return mixing if gain > classes * (classes - 1) and after > before else None
 

@@ -58,9 +58,10 @@ class Run:
 class Scores(NamedTuple):
     main: float  # The accuracy or, with several labels a row, micro F1
     macro_f1: float
+    average_precision: float | None = None  # Only for two classes
 
     def by(self, metric: str) -> float:
-        return self.macro_f1 if metric == "macro_f1" else self.main
+        return {"macro_f1": self.macro_f1, "average_precision": self.average_precision or 0.0}.get(metric, self.main)
 
 
 @dataclass(frozen=True)
@@ -89,4 +90,6 @@ class Result:
     log_loss: float | None = None  # Calibrated, on the validation rows or else the training rows
     curve: list[Point] = field(default_factory=list)
     validation_predictions: Targets | None = None
-    validation_outputs: ndarray | None = None  # The raw scores, if `Recording.validation_outputs` asked for them
+    validation_outputs: ndarray | None = (
+        None  # The raw scores, if `keep_outputs` asks for them or there is only one a row
+    )

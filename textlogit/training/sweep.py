@@ -12,7 +12,7 @@ from textlogit.features.splits import Part, Splits
 from textlogit.settings.params import Train
 from textlogit.training.descent import descend, mean_loss
 from textlogit.training.heads import best_main_score, rough_head
-from textlogit.training.metrics import macro_f1, micro_f1
+from textlogit.training.metrics import average_precision, macro_f1, micro_f1, rarer_class
 from textlogit.training.runs import Point, Result, Run, Scores
 
 _SAMPLE_ROWS = 2_000  # Curves are drawn from this many rows of each part.
@@ -45,6 +45,7 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
     )
     assert train
     results = [Result(settings.features, train.matrix.columns, run) for run in runs]
+    rare = rarer_class(train.targets.rows_per_class()) if train.targets.outputs.is_shared else None
     outputs, seed = train.targets.outputs.scores, settings.seed
     samples = (
         _sample(train, _SAMPLE_ROWS, seed),
@@ -66,7 +67,7 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
                     _record_checkpoint(result, updates, own, held_out, settings)
         for result, own, held_out, tested in zip(results, *(by_run(weights, part) for part in parts), strict=True):
             if not result.diverged:
-                _record_scores(result, own, held_out, tested, settings)
+                _record_scores(result, own, held_out, tested, rare, settings)
     return results
 
 
@@ -82,25 +83,35 @@ def _record_checkpoint(
 
 
 def _record_scores(
-    result: Result, train: _Scored | None, validation: _Scored | None, test: _Scored | None, settings: SweepSettings
+    result: Result,
+    train: _Scored | None,
+    validation: _Scored | None,
+    test: _Scored | None,
+    rare: int | None,
+    settings: SweepSettings,
 ) -> None:
+    """`rare` is the class that average precision is for, where there are two."""
     judged = validation or train
     assert judged
     head, result.log_loss = rough_head(*judged)
     if train:
         result.train_loss = _mean_loss(result.run, train)
-        result.train = _scores(train.targets, head.decide(train.scores))
+        result.train = _scores(train, head.decide(train.scores), rare)
     if validation:
         predicted = head.decide(validation.scores)
-        result.validation = _scores(validation.targets, predicted)
+        result.validation = _scores(validation, predicted, rare)
         result.validation_predictions = replace(predicted, labels=predicted.labels.astype(np.int16))
-        result.validation_outputs = validation.scores if settings.keep_outputs else None
+        result.validation_outputs = validation.scores.copy() if settings.keep_outputs or rare is not None else None
     if test:
-        result.test = _scores(test.targets, head.decide(test.scores))
+        result.test = _scores(test, head.decide(test.scores), rare)
 
 
-def _scores(truth: Targets, predicted: Targets) -> Scores:
-    return Scores(micro_f1(truth, predicted).value, macro_f1(truth, predicted).value)
+def _scores(scored: _Scored, predicted: Targets, rare: int | None) -> Scores:
+    truth = scored.targets
+    ranking = (
+        None if rare is None else average_precision(truth.y == rare, scored.scores @ predicted.outputs.towards(rare))
+    )
+    return Scores(micro_f1(truth, predicted).value, macro_f1(truth, predicted).value, ranking and ranking.value)
 
 
 def _sample(part: Part | None, size: int, seed: int) -> Part | None:

@@ -1,0 +1,99 @@
+"""The scores in plain words, for the commands and the report."""
+
+from collections.abc import Iterator
+
+from textlogit.evaluation.evaluate import Evaluation
+from textlogit.inference.model import Model
+from textlogit.messages import shown
+from textlogit.text.dataset import Dataset
+from textlogit.training.fitting import Fit
+from textlogit.training.metrics import SCORE_NAMES, interval, mean_of
+
+_LISTED_CLASSES = 12
+
+
+def how_tested(fit: Fit) -> Iterator[str]:
+    if fit.is_cross_validated:
+        yield (
+            f"The table is small, so the test is a cross-validation: each row is scored by one of {len(fit.tested)} "
+            "models that did not see it. The saved model learnt from all rows."
+        )
+    elif fit.tested and fit.model is not fit.tested[0].model:
+        yield "After the test, the saved model learnt from the test rows too."
+
+
+def score_lines(evaluation: Evaluation, opening: str) -> Iterator[str]:
+    """`opening` comes before the main score's name."""
+    scores, main = evaluation.scores, evaluation.main
+    baseline = f", against a baseline of {evaluation.baseline:.1%} for the commonest label"
+    yield f"{opening} {SCORE_NAMES[main]} {_with_interval(evaluation, main)}{baseline}. Macro F1 {scores['macro_f1']:.1%}."
+    if not evaluation.truth.exclusive:
+        first, all_right = scores["precision_at_1"], scores["accuracy"]
+        yield f"The likeliest label is right in {first:.1%} of the rows, and the whole set in {all_right:.1%}."
+    if evaluation.ranked_class is not None:
+        label = shown(str(evaluation.truth.classes[evaluation.ranked_class]))
+        yield f"Average precision for {label} is {_with_interval(evaluation, 'average_precision')}."
+
+
+def promise_lines(model: Model, evaluation: Evaluation | None) -> Iterator[str]:
+    """Say what the model promises, and how that went on the scored rows."""
+    classes = evaluation.per_class() if evaluation else []
+    for threshold in model.head.promised:
+        aim, least = f"a {threshold.kind} of {100 * threshold.level:g}%", f"{threshold.probability:.3f}"
+        if threshold.label is None:
+            line = f"For {aim}, the model answers from a confidence of {least}, and otherwise abstains."
+            if evaluation and "precision" in evaluation.scores:
+                coverage = evaluation.scores["coverage"]
+                line += f" It answers {coverage:.1%} of these rows, and is right in {_with_interval(evaluation, 'precision')}."
+            elif evaluation:
+                line += " It answers none of these rows."
+        else:
+            line = f"For {aim}, the model gives {shown(str(model.classes_[threshold.label]))} from a probability of {least}."
+            if classes and (own := classes[threshold.label])["rows"]:
+                line += (
+                    f" On these rows its recall is {own['recall']:.1%}, and its precision {_share(own['precision'])}."
+                )
+        yield line
+
+
+def class_lines(evaluation: Evaluation) -> Iterator[str]:
+    classes = [row for row in evaluation.per_class() if row["rows"]]
+    if len(classes) > _LISTED_CLASSES:
+        yield f"The weakest {_LISTED_CLASSES} of {len(classes):,} classes (--json and --report have all):"
+        classes = sorted(classes, key=lambda row: (row["f1"], -row["rows"]))[:_LISTED_CLASSES]
+    yield "  test rows  precision  recall      F1  label"
+    for row in classes:
+        scores = f"{_share(row['precision']):>9}  {row['recall']:6.1%}  {row['f1']:6.1%}"
+        yield f"  {row['rows']:9,}  {scores}  {shown(str(row['label']))}"
+
+
+def _with_interval(evaluation: Evaluation, name: str) -> str:
+    low, high = evaluation.intervals[name]
+    return f"{evaluation.scores[name]:.1%} (95% interval {low:.1%} to {high:.1%})"
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def baseline_doubts(evaluation: Evaluation) -> Iterator[str]:
+    if evaluation.intervals[evaluation.main][1] < evaluation.baseline:
+        yield f"Noise: the model is worse than the baseline of {evaluation.baseline:.1%} for the commonest label."
+
+
+def broken_promises(model: Model, evaluation: Evaluation, dataset: Dataset) -> Iterator[str]:
+    """Name each promise that these rows clearly break."""
+    truth, predicted, units = evaluation.truth, evaluation.predicted, dataset.groups_of(evaluation.rows)
+    for threshold in model.head.promised:
+        if threshold.label is None:
+            value, high = evaluation.scores.get("precision", 1), evaluation.intervals.get("precision", (0, 1))[1]
+        else:
+            has, got = (own.sum_by_row(own.labels == threshold.label) > 0 for own in (truth, predicted))
+            judged, is_kept = (has, got) if threshold.kind == "recall" else (got, has)
+            if not judged.any():
+                continue
+            share = mean_of(is_kept[judged])
+            value, high = share.value, interval(share, units[judged])[1]
+        if high < threshold.level:
+            label = "" if threshold.label is None else f" for {shown(str(model.classes_[threshold.label]))}"
+            yield f"Promise: the {threshold.kind}{label} is {value:.1%} here, clearly below the promised {100 * threshold.level:g}%."

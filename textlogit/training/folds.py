@@ -1,0 +1,48 @@
+"""Cross-validation: where rows are few, each is judged by a model that was trained on the others."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from textlogit.data.examples import TEST, VALIDATION
+from textlogit.inference.scorer import Scorer
+from textlogit.parallel.threads import thread_map
+from textlogit.settings.params import Params
+from textlogit.text.dataset import Dataset
+
+SMALL_TABLE = 2_000  # Rows
+FOLDS = 5
+_MOST_ROWS_FOR_PROMISES = 20_000  # A bound needs many held-out rows, so it is worth five fits on larger tables too.
+
+
+class Fold(NamedTuple):
+    rows: ndarray  # In the dataset
+    scorer: Scorer  # Trained without them
+
+
+def is_small(dataset: Dataset) -> bool:
+    """Tell whether a fifth of the rows would be too few for a test score, and the user has not chosen them."""
+    return len(dataset) < SMALL_TABLE and dataset.examples.given_split is None
+
+
+def wants_folds(dataset: Dataset, rows: ndarray, params: Params) -> bool:
+    """Tell whether the head should be fitted by cross-validation on these rows, and not on the validation rows."""
+    given, has_promises = dataset.examples.given_split, bool(params.model.precision or params.model.recall)
+    if given is not None and (given == VALIDATION).any():
+        return False
+    if has_promises:
+        return len(rows) < _MOST_ROWS_FOR_PROMISES or not len(dataset.rows(VALIDATION))
+    return len(rows) < SMALL_TABLE and params.model.calibrate
+
+
+def train_folds(dataset: Dataset, rows: ndarray, seed: int, train: Callable[[ndarray], Scorer]) -> list[Fold]:
+    """Return no folds if all the rows are tied together. Any test rows among `rows` are one fold."""
+    numbers = np.zeros(len(rows), np.int64)
+    is_other = dataset.split[rows] != TEST
+    first = 0 if is_other.all() else 1
+    numbers[is_other] = first + dataset.dealt(rows[is_other], FOLDS - first, seed)
+    if len(distinct := np.unique(numbers)) < 2:
+        return []
+    return list(thread_map(lambda number: Fold(rows[numbers == number], train(rows[numbers != number])), distinct))
