@@ -13,10 +13,22 @@ from textlogit.messages import Tell, listed, shown
 from textlogit.tables.cells import NUMBER, Literal, as_text
 
 KEEP_WHOLE = ("none", "")  # As the label separator, these say that a cell is one label whatever it holds.
-_LIST_SEPARATORS = "|;,，；、"
-_WORD_SEPARATORS = " /+&"  # These also stand inside one label's name, so it takes more to believe that they list.
+YES = ("1", "true", "yes", "y", "t", "x", "✓", "✔", "是")
+NO = ("0", "false", "no", "n", "f", "否")
+_LIST_SEPARATORS = (*"|;,，；、\n", "><")
+_SPELT_SEPARATORS = {r"\n": "\n", r"\t": "\t", "tab": "\t"}
+# By separator, what may enclose items that have no quotes: Spark's [a, b], PostgreSQL's {a,b}, Stack Exchange's <a><b>.
+_BRACKETS = {",": ("[]", "{}", "()"), "><": ("<>",)}
+# These also stand inside one label's name, so it takes more to believe that they list.
+_WORD_SEPARATORS = tuple(" /+&")
 _WHOLE_FLOAT = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,17})\.[0-9]+(?:e[+-]?[0-9]{1,2})?")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_NUMPY_STRING = re.compile(r"np\.str_\(\)")  # What is left of np.str_('a') without its string
+
+
+def label_separator(given: str | None) -> str | None:
+    """Return the separator that a setting names. A line break or a tab is hard to type, and may be spelt out."""
+    return None if given is None else _SPELT_SEPARATORS.get(given, given)
 
 
 def labels_in(cell: str, separator: str | None) -> list[str]:
@@ -26,26 +38,49 @@ def labels_in(cell: str, separator: str | None) -> list[str]:
         if (items := list_items(cell)) is not None:
             labels = items
         elif separator:
-            labels = cell.split(separator)
+            labels = _pieces(cell, separator)
     return [label for label in labels if label.strip()]
 
 
+def _pieces(cell: str, separator: str) -> list[str]:
+    ends = cell.strip()[:1] + cell.strip()[-1:]
+    if ends in _BRACKETS.get(separator, ()):
+        return [piece.strip(ends + ' "') for piece in cell.split(separator)]
+    return cell.split(separator)
+
+
 def list_items(cell: str) -> list[str] | None:
-    """Return the items of a list as JSON, Python or NumPy write it, or None if the cell is not one."""
+    """Return the items of a list as JSON, Python or NumPy write it, or None if the cell is not one.
+
+    A set or a tuple of strings is a list too, and so is an object such as {"a": true, "b": false}.
+    """
     cell = cell.strip()
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return None
+    if cell[:1] + cell[-1:] not in ("[]", "{}", "()"):
+        return [] if cell == "set()" else None
     try:
         items = json.loads(cell, parse_float=Literal)
     except (ValueError, RecursionError):
-        between_strings = _QUOTED.sub("", cell[1:-1])
-        if between_strings.strip(", \r\n"):
-            return cell[1:-1].split() if re.fullmatch(r"\[[\d\s]+\]", cell) else None
-        try:
-            items = [ast.literal_eval(string) for string in _QUOTED.findall(cell)]
-        except (ValueError, SyntaxError):
-            return None
-    return [as_text(item) or "" for item in items]
+        return _python_items(cell)
+    return _keys_with_yes(items) if isinstance(items, dict) else [as_text(item) or "" for item in items]
+
+
+def _python_items(cell: str) -> list[str] | None:
+    # NumPy puts no commas between numbers, and writes 1.0 as "1.".
+    if re.fullmatch(r"\[\s*\d+\.?(?:\s+\d+\.?)*\s*\]", cell):
+        return [number.removesuffix(".") for number in cell[1:-1].split()]
+    if _NUMPY_STRING.sub("", _QUOTED.sub("", cell[1:-1])).strip(", \r\n"):
+        return None
+    try:
+        return [ast.literal_eval(string) for string in _QUOTED.findall(cell)]
+    except (ValueError, SyntaxError):
+        return None
+
+
+def _keys_with_yes(record: dict[str, object]) -> list[str] | None:
+    answers = {name: label_key(as_text(value) or "") for name, value in record.items()}
+    if not set(answers.values()) <= {"", *YES, *NO}:
+        return None
+    return [name for name, answer in answers.items() if answer in YES]
 
 
 def check_unjoined(cells: Sequence[str], where: str) -> None:
@@ -65,7 +100,7 @@ def _joined_example(cells: Sequence[str], separator: str) -> str | None:
     if not any(separator in cell for cell in cells):
         return None
     distinct = {label_key(cell): cell for cell in cells}.values()
-    pieces = {cell: {label_key(piece) for piece in cell.split(separator) if piece.strip()} for cell in distinct}
+    pieces = {cell: {label_key(piece) for piece in _pieces(cell, separator) if piece.strip()} for cell in distinct}
     joined = {cell: own for cell, own in pieces.items() if len(own) > 1}
     if separator in _LIST_SEPARATORS:
         uses = Counter(piece for own in pieces.values() for piece in own)
@@ -85,7 +120,7 @@ def label_key(label: str) -> str:
 
 
 def merge_spellings(uses: Iterable[tuple[str, int]], tell: Tell) -> dict[str, str]:
-    """Return each label's name by its key, in the order of the classes. `uses` gives spellings with their rows."""
+    """Return each label's name by its key, in the order of the classes. `uses` gives spellings with their votes."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for label, rows in uses:
         spellings[label_key(label)][label] += rows
@@ -98,7 +133,7 @@ def merge_spellings(uses: Iterable[tuple[str, int]], tell: Tell) -> dict[str, st
 
 
 def _usual_spelling(key: str, seen: Counter[str]) -> str:
-    return key if key in seen and re.fullmatch(NUMBER, key) else max(sorted(seen), key=seen.__getitem__).strip()
+    return key if seen[key] and re.fullmatch(NUMBER, key) else max(sorted(seen), key=seen.__getitem__).strip()
 
 
 def _label_order(label: str) -> tuple[float, str]:

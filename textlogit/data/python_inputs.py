@@ -23,7 +23,11 @@ _Cells = Strings | list[Any]  # A column that is in one buffer already, or still
 def column_names(X: Any) -> list[Any] | None:
     """Return the names of a DataFrame, an Arrow table, a mapping of columns or a list of records; else None."""
     if isinstance(X, list):
-        return list(dict.fromkeys(key for row in X for key in row)) if X and isinstance(X[0], Mapping) else None
+        if not X or not isinstance(X[0], Mapping):
+            return None
+        if odd := [at for at, row in enumerate(X) if not isinstance(row, Mapping)]:
+            raise InputError(f"row {odd[0]} is not a record, as row 0 is; give each row a dict, even if empty")
+        return list(dict.fromkeys(key for row in X for key in row))
     names = X if isinstance(X, Mapping) else getattr(X, "column_names", None) or getattr(X, "columns", None)
     return None if names is None else list(names)
 
@@ -31,7 +35,7 @@ def column_names(X: Any) -> list[Any] | None:
 def as_inputs(X: Any, columns: Columns) -> Inputs:
     """Return each column in one buffer. A missing cell (None or NaN) is empty."""
     texts, categories = _columns_of(X, columns)
-    return _checked(_encoded(texts, categories, 0, len(texts[0])), 0)
+    return _checked(_encoded(texts, categories, 0, len(texts[0]), columns), 0)
 
 
 def as_strings(texts: Any) -> Strings:
@@ -54,7 +58,7 @@ def pieces_of(X: Any, columns: Columns) -> Iterator[Inputs]:
     # An even number of equal pieces, so that two threads finish together.
     size = ceil_div(rows, 2 * ceil_div(rows, 2 * _PIECE_ROWS)) if rows > _MOST_ROWS_UNCUT else max(rows, 1)
     for start in range(0, max(rows, 1), size):
-        piece = _encoded(texts, categories, start, min(start + size, rows))
+        piece = _encoded(texts, categories, start, min(start + size, rows), columns)
         if sum(len(text.data) for text in piece.texts) <= _PIECE_BYTES:
             yield piece
         else:
@@ -129,22 +133,26 @@ def _cells(values: Any) -> _Cells:
     return unwrapped(column)
 
 
-def _encoded(texts: list[_Cells], categories: list[_Cells], start: int, stop: int) -> Inputs:
+def _encoded(texts: list[_Cells], categories: list[_Cells], start: int, stop: int, columns: Columns) -> Inputs:
+    names = ["texts"] if columns.is_one_text else [f"X[{name!r}]" for name in columns.texts]
     return Inputs(
-        tuple(c.span(start, stop) if isinstance(c, Strings) else _texts(c[start:stop], start) for c in texts),
+        tuple(
+            c.span(start, stop) if isinstance(c, Strings) else _texts(c[start:stop], start, name)
+            for c, name in zip(texts, names, strict=True)
+        ),
         tuple(c.span(start, stop) if isinstance(c, Strings) else _values(c[start:stop]) for c in categories),
     )
 
 
-def _texts(texts: list[Any], first: int) -> Strings:
+def _texts(texts: list[Any], first: int, name: str) -> Strings:
     try:
         return Strings.of(texts)
     except TypeError:
         for at, text in enumerate(texts, first):
             if isinstance(text, list | tuple):
-                raise InputError(f"texts[{at}] is a row of length {len(text)}; pass one column of strings") from None
+                raise InputError(f"{name}[{at}] is a row of length {len(text)}; pass one column of strings") from None
             if not isinstance(text, str) and not is_missing(text):
-                raise InputError(f"texts[{at}] is of type {type(text).__name__}; each text must be a string") from None
+                raise InputError(f"{name}[{at}] is of type {type(text).__name__}; each text must be a string") from None
         return Strings.of(text if isinstance(text, str) else "" for text in texts)
 
 

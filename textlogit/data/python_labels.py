@@ -24,6 +24,8 @@ def as_targets(y: Any) -> Targets:
     column = _plain(one_column(y, "labels"))
     if isinstance(column, ndarray) and column.dtype.kind != "O":
         return Targets(*_discrete(*as_labels(column)))
+    if (has_label := _indicator(list(column))) is not None:  # A column whose cells are the rows of such a matrix
+        return Targets.from_indicator(np.arange(has_label.shape[1]), has_label)
     rows = unwrapped(column)
     if not len(rows) or not isinstance(rows[0], _COLLECTIONS):
         return Targets(*_discrete(*as_labels(rows)))
@@ -33,6 +35,8 @@ def as_targets(y: Any) -> Targets:
         distinct = [list(dict.fromkeys(row.tolist() if isinstance(row, ndarray) else row)) for row in rows]
     except TypeError:
         raise InputError("each label must be one string or number, not a list") from None
+    if gaps := [at for at, row in enumerate(distinct) if any(map(is_missing, row))]:
+        raise InputError(f"labels[{gaps[0]}] lists a missing value; leave it out of the list")
     classes, labels = _discrete(*as_labels(list(chain.from_iterable(distinct))))
     targets = Targets(classes, labels, offsets_of(np.array(list(map(len, distinct)), np.int64)))
     # The order within a set differs from process to process, and must not reach the model.
@@ -87,16 +91,23 @@ def _indicator(y: Any) -> ndarray | None:
     """Return a matrix of 0 and 1 as booleans. As in scikit-learn, equal lists of 0 and 1 are such a matrix too."""
     if isinstance(y, list):
         is_even = bool(y) and all(isinstance(row, list | tuple | ndarray) and len(row) == len(y[0]) > 1 for row in y)
-        return np.array(y, bool) if is_even and np.isin(np.array(y, object), (0, 1)).all() else None
+        return np.array(y, bool) if is_even and _is_zero_or_one(np.array(y, object)) else None
     shape: tuple[int, ...] = getattr(y, "shape", ())
     if len(shape) != 2 or shape[1] < 2:
         return None
     matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
-    if not np.isin(matrix, (0, 1)).all():
+    if not _is_zero_or_one(matrix):
         raise InputError(
             f"labels has the shape {shape}; pass one column, or a matrix of 0 and 1 with a column per label"
         )
     return matrix.astype(bool)
+
+
+def _is_zero_or_one(matrix: ndarray) -> bool:
+    try:
+        return bool(np.isin(matrix, (0, 1)).all())
+    except TypeError:  # pandas' NA refuses to be compared.
+        return False
 
 
 def _discrete(classes: ndarray, labels: ndarray) -> tuple[ndarray, ndarray]:

@@ -14,7 +14,7 @@ from textlogit.arrays.strings import Strings
 from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.label_columns import read_labels
-from textlogit.data.labels import KEEP_WHOLE
+from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.data.source import SourceTable, read_source
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
@@ -33,12 +33,16 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
     roles, notes = source.roles, list[str]()
     is_row = _is_row(source, data.first_rows)
     has_text = is_row & np.logical_or.reduce([has_content(source.table[name]) for name in roles.texts])
-    weights = _weights(source, has_text, notes) if roles.weight else None
-    candidates = np.flatnonzero(has_text if weights is None else weights > 0)
-    if len(candidates):
+    weights = _weights(source) if roles.weight else None
+    candidates = np.flatnonzero(has_text if weights is None else has_text & (weights != 0))
+    if zeros := int(has_text.sum()) - len(candidates):
+        notes.append(f"Skipped {counted(zeros, 'row')} of weight 0.")
+    if own := int(np.searchsorted(candidates, source.own_rows)):
         cells = _taken(source.table.select(roles.labels), candidates)
-        labels = read_labels(cells, candidates + 1, source.name, data, notes.append)
-    if not len(candidates) or not len(labels.targets.labels):
+        labels = read_labels(cells, candidates + 1, own, source.name, data, notes.append)
+    elif zeros:
+        raise InputError(f"{source.name}: every weight in the column {shown(str(roles.weight))} is 0; correct them")
+    if not own or not len(labels.targets.labels):
         taken = listed([*roles.texts, *roles.labels])
         raise InputError(f"{source.name} has no row with both a text and a label in the columns {taken}; fill them in")
     places, is_skipped = candidates[labels.is_labelled], is_row & ~has_text
@@ -56,7 +60,7 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         name=source.name,
         columns=Columns() if is_nameless else Columns(roles.texts, roles.categories),
         group_column=roles.group,
-        label_separator=None if data.label_separator in KEEP_WHOLE else data.label_separator,
+        label_separator=None if data.label_separator in KEEP_WHOLE else label_separator(data.label_separator),
         skipped=int(is_row.sum()) - len(rows),
         test_only_classes=test_only,
         lacks_test=data.validation is not None and data.test is None and split_column is None,
@@ -69,7 +73,7 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
             [table[name] for name in roles.texts], [table[name] for name in roles.categories], source.name, rows
         ),
         targets=targets,
-        weights=None if weights is None else weights[places],
+        weights=None if weights is None else _checked_weights(weights[places], places, source),
         groups=number_groups(table[roles.group]) if roles.group else None,
         given_split=split,
         table_rows=rows,
@@ -107,23 +111,25 @@ def _taken(table: pa.Table, places: ndarray) -> pa.Table:
     return table.filter(from_numpy(is_taken))
 
 
-def _weights(source: SourceTable, is_used: ndarray, notes: list[str]) -> ndarray:
-    """Return each row's weight: 0 where it is not used, and 1 in a held-out file, which is not trained on as such."""
-    name, weights = str(source.roles.weight), is_used.astype(np.float64)
-    places = np.flatnonzero(is_used[: source.own_rows])
-    codes, values = distinct_cells(_taken(source.table.select([name]), places)[name])
-    weights[places] = np.array(list(map(_number, values.to_pylist())), np.float64)[codes]
-    if (is_bad := ~np.isfinite(weights[places]) | (weights[places] < 0)).any():
-        at = int(is_bad.argmax())
-        raise InputError(
-            f"{source.name}, row {places[at] + 1}: the weight in the column {shown(name)} is "
-            f"{shown(values[codes[at]].as_py())}; give a number from 0 up, with a decimal point"
-        )
-    if zeros := len(places) - int(np.count_nonzero(weights[places])):
-        notes.append(f"Skipped {counted(zeros, 'row')} of weight 0.")
-    if len(places) > zeros:  # Held-out rows get the mean weight, since the refit learns from validation rows.
-        weights[source.own_rows :] *= weights[places].sum() / (len(places) - zeros)
+def _weights(source: SourceTable) -> ndarray:
+    """Return each row's weight, which is NaN where the cell is no number, and in held-out files."""
+    codes, values = distinct_cells(source.table[source.roles.weight])
+    weights = np.array(list(map(_number, values.to_pylist())), np.float64)[codes]
+    weights[source.own_rows :] = np.nan
     return weights
+
+
+def _checked_weights(weights: ndarray, places: ndarray, source: SourceTable) -> ndarray:
+    """Take the weights of the rows that are used. A row that is skipped needs none."""
+    name, is_own = str(source.roles.weight), places < source.own_rows
+    if (is_bad := is_own & ~(np.isfinite(weights) & (weights > 0))).any():
+        place = int(places[is_bad.argmax()])
+        raise InputError(
+            f"{source.name}, row {place + 1}: the weight in the column {shown(name)} is "
+            f"{shown(source.table[name][place].as_py() or '')}; give a number from 0 up, with a decimal point"
+        )
+    # Held-out rows get the mean weight, since the refit learns from validation rows.
+    return np.where(is_own, weights, weights[is_own].mean())
 
 
 def _number(cell: str) -> float:

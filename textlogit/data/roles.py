@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from textlogit.data.examples import PARTS
+from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.errors import InputError
 from textlogit.messages import Tell, listed, shown
 from textlogit.settings.params import Data, as_tuple
@@ -18,9 +19,11 @@ _SAMPLE_ROWS = 2_000
 # A word has letters and no digits. Two Chinese or Japanese characters count as one.
 _WORD = re.compile(r"[぀-鿿]{1,2}|(?<![\w/@.-])[^\W\d_぀-鿿]+(?![\w/@]|:/)")
 _GENERAL_WORDS = ("class", "category", "score", "topic", "tag", "type", "类别", "分类", "类型")
+_LIST_WORDS = ("labels", "tags", "categories", "topics", "intents", "emotions", "genres")
 _YES_OR_NO_NAME = re.compile(r"(?i:is|has)(?:[ _-]|[A-Z])|是否")
 _TITLE_WORDS = ("title", "subject", "headline", "标题", "主题")
 _OTHER_TITLES = re.compile("job|author|user|speaker|product|item|movie|film|book|商品|产品", re.IGNORECASE)
+_REPEATED = {"text": ", or repeat it to read several", "label": ", or repeat it for yes/no columns"}
 _DATE = re.compile(r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|.*\d\d:\d\d:\d\d")
 
 
@@ -95,34 +98,43 @@ def _only(candidates: list[str], table: pa.Table, role: str, source: object) -> 
         problem = f"has several columns that could be the {role} ({listed(candidates)})"
     else:
         problem = f"has no column that looks like the {role} (found: {listed(table.column_names)})"
-    raise InputError(f"{source} {problem}; name one with {flags(role)}")
+    raise InputError(f"{source} {problem}; name one with {flags(role)}{_REPEATED.get(role, '') if candidates else ''}")
 
 
 def find_text_column(table: pa.Table, given: str | None, source: object, taken: Collection[str | None] = ()) -> str:
     """Return the column that is given, is named `text`, or alone holds prose."""
     if (name := named_column(table, "text", given, source)) and name not in taken:
         return name
+    return _only(_text_candidates(table, taken), table, "text", source)
+
+
+def _text_candidates(table: pa.Table, taken: Collection[str | None]) -> list[str]:
     profiles = _profiles(table, taken)
     if len(profiles) == 1 and not (taken and all(re.fullmatch(NUMBER, value) for value in profiles[0].values)):
-        return profiles[0].name
+        return [profiles[0].name]
     named = [p for p in profiles if p.role == "text" and (p.words or not p.values)]
     longest = max((p.words for p in profiles), default=0)
     # A title, a person's name or a category is no rival to a text that is much longer, or that is named as one.
     rivals = [p for p in profiles if p not in named and p.role != "label" and p.words > longest / 3]
+    rivals = [p for p in rivals if last_word(p.name) not in _LIST_WORDS]
     if named:
         most = max(p.words for p in named)
         rivals = [p for p in rivals if p.words >= 3 and (p.role is None or p.words > most)]
     elif varied := [p for p in rivals if 2 * len(set(p.values)) > len(p.values)]:
         rivals = varied
-    return _only([p.name for p in profiles if p in named or p in rivals], table, "text", source)
+    return [p.name for p in profiles if p in named or p in rivals]
 
 
-def infer_label_column(table: pa.Table, source: object, taken: Collection[str | None]) -> str:
+def infer_label_column(table: pa.Table, source: object, taken: Collection[str | None], separator: str | None) -> str:
     """Return the one column whose values repeat as labels do, preferring those named like labels."""
     profiles = [p for p in _profiles(table, taken) if p.values]
+    # Sets of labels seldom repeat, so only its name or the separator tells a column of them.
+    lists = [p for p in profiles if last_word(p.name) in _LIST_WORDS or (separator and p.role == "label")]
+    if separated := [p.name for p in lists if separator and any(separator in value for value in p.values)]:
+        return _only(separated, table, "label", source)
     if len(profiles) > 1 or any(p.role == "other" for p in profiles):
-        profiles = [p for p in profiles if _could_label(p)]
-    named = [p for p in profiles if p.role == "label"]
+        profiles = [p for p in profiles if _could_label(p) or fold(p.name) == "labels"] or lists
+    named = [p for p in profiles if p.role == "label"] or [p for p in profiles if fold(p.name) == "labels"]
     if all(_may_be_a_detail(p.name, [other.name for other in profiles]) for p in named):
         named = []
     return _only([p.name for p in named or profiles], table, "label", source)
@@ -165,10 +177,14 @@ def find_roles(table: pa.Table, source: str, data: Data, tell: Tell) -> Roles:
             columns.append(name)
     group = given("group")  # A group may have another role too.
     if not texts:
-        texts.append(find_text_column(table, None, source, [*categories, *labels, *split, *weight, *group]))
+        taken = [*categories, *labels, *split, *weight, *group]
+        candidates, title = _text_candidates(table, taken), title_column(table, taken)
+        # A title is no rival to a body, however short the bodies are, since it joins them below.
+        texts.append(_only([name for name in candidates if name != title] or candidates, table, "text", source))
         tell(inference_note(texts[0], "text"))
     if not labels:
-        labels.append(infer_label_column(table, source, [*texts, *categories, *split, *weight, *group]))
+        separator = None if data.label_separator in KEEP_WHOLE else label_separator(data.label_separator)
+        labels.append(infer_label_column(table, source, [*texts, *categories, *split, *weight, *group], separator))
         tell(inference_note(labels[0], "label"))
     taken = [*texts, *categories, *labels, *split, *weight]
     if repeated := [name for name, uses in Counter(taken).items() if uses > 1]:

@@ -1,26 +1,27 @@
 """Reading the table to train on: its files, any held-out files, and what their names and metadata say."""
 
-import json
 import re
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import accumulate
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from textlogit.arrays.arrow import TEXT, from_numpy, strings
 from textlogit.corpora.load import is_description, load_corpus
+from textlogit.data.class_names import with_class_names
 from textlogit.data.examples import PARTS
 from textlogit.data.roles import Roles, find_roles, matching_column
 from textlogit.errors import InputError
 from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data, as_tuple
-from textlogit.tables.cells import as_json, checked_texts
-from textlogit.tables.folders import TableFile
+from textlogit.tables.cells import checked_texts
+from textlogit.tables.folders import WORKBOOKS, TableFile
 from textlogit.tables.names import fold
 from textlogit.tables.read import TableReader
-from textlogit.tables.source import ReadOptions
+from textlogit.tables.source import ReadOptions, suffix_of
 
 _PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -50,6 +51,8 @@ def read_source(data: Data, tell: Tell = ignore) -> SourceTable:
     else:
         reader = TableReader(paths, _options(data), tell)
         table, name = _whole_table(reader), str(reader)
+    if data.validation and data.test and Path(data.validation).resolve() == Path(data.test).resolve():
+        raise InputError(f"{data.test} is both the validation and the test file, so its score would flatter; give one")
     source = with_roles(table, name, data, tell)
     for part, path in (("validation", data.validation), ("test", data.test)):
         if path is not None:
@@ -77,7 +80,8 @@ def _with_held_out(source: SourceTable, part: str, path: str, data: Data, tell: 
     """Add the rows of a validation or test file, whose columns are matched by name."""
     roles, first_row = source.roles, len(source.table) + 1
     needed = (*roles.texts, *roles.categories, *roles.labels)
-    reader = TableReader([path], replace(_options(data), expected=needed), tell)
+    sheet = data.sheet if suffix_of(path) in WORKBOOKS else None
+    reader = TableReader([path], replace(_options(data), sheet=sheet, expected=needed), tell)
     own = TableReader(as_tuple(data.source)).files if not is_description(source.name) else []
     if {file.path.resolve() for file in own} & {file.path.resolve() for file in reader.files}:
         raise InputError(f"the {part} file {path} is among the files to train on, so its score would mean nothing")
@@ -96,7 +100,8 @@ def _with_held_out(source: SourceTable, part: str, path: str, data: Data, tell: 
 
 def _whole_table(reader: TableReader) -> pa.Table:
     """Return all rows. Files that are named for the parts give a `split` column, and class numbers become names."""
-    table, rows = reader.whole()
+    # File by file, since each may number the classes in its own way.
+    table, rows = reader.whole(partial(with_class_names, tell=cache(reader.tell)))
     if len(rows) > 1:
         firsts = accumulate(rows, initial=1)
         starts = [f"{shown(file.name)} from row {first:,}" for file, first in zip(reader.files, firsts, strict=False)]
@@ -107,7 +112,7 @@ def _whole_table(reader: TableReader) -> pa.Table:
         reader.tell("The files' names give the column 'split'; a file that names no part is train.")
         numbers = np.repeat([PARTS.index(part or "train") for part in parts], rows)
         table = table.append_column("split", strings(PARTS).take(from_numpy(numbers)))
-    return _with_class_names(table, reader.tell)
+    return table
 
 
 def _part_named_by(file: TableFile) -> str | None:
@@ -116,33 +121,3 @@ def _part_named_by(file: TableFile) -> str | None:
         if len(parts := {_PART_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}) == 1:
             return parts.pop()
     return None
-
-
-def _with_class_names(table: pa.Table, tell: Tell) -> pa.Table:
-    """Hugging Face stores a label as a number, with the names in the metadata, and -1 where there is no label."""
-    for name, names in _class_names(table.schema).items():
-        kind = table[name].type
-        if pa.types.is_integer(getattr(kind, "value_type", kind)):
-            by_number: dict[int | None, str | None] = {-1: None, None: None, **dict(enumerate(names))}
-            cells = strings(_named(cell, by_number) for cell in table[name].to_pylist())
-            table = table.set_column(table.column_names.index(name), name, cells)
-            tell(f"The metadata names the numbers of {shown(name)}: {listed(names, 5)}; -1 is no label.")
-    return table
-
-
-def _named(cell: list[int] | int | None, by_number: dict[int | None, str | None]) -> str | None:
-    if isinstance(cell, list):
-        return as_json([_named(item, by_number) for item in cell])
-    return by_number.get(cell, str(cell))
-
-
-def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
-    def names_of(feature: Any) -> list[str]:
-        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-        return list(map(str, feature["names"])) if feature.get("_type") == "ClassLabel" else []
-
-    try:
-        features = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
-        return {name: names for name in schema.names if (names := names_of(features.get(name, {})))}
-    except (LookupError, ValueError, TypeError, AttributeError):
-        return {}

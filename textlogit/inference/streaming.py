@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from textlogit.arrays.ragged import lengths_of
+from textlogit.data.class_names import with_class_names
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.reading import inputs_of
 from textlogit.data.roles import find_text_column, flags, inference_note, matching_column, named_column
@@ -72,7 +73,8 @@ def _columns_to_read(table: pa.Table, own: Columns, given: Columns, reader: Tabl
     if missing := [name for name, match in zip(wanted, found, strict=True) if match is None]:
         raise InputError(
             f"{reader} lacks the model's {'column' if len(missing) == 1 else 'columns'} {listed(missing)} (found: "
-            f"{listed(table.column_names)}); add it, even if empty, or name others with --text and --category"
+            f"{listed(table.column_names)}); add what it lacks, even if empty, name other columns with --text and "
+            "--category, or train a model with only the columns that it has"
         )
     names = tuple(map(str, found))
     return Columns(names[: len(texts)], names[len(texts) :])
@@ -106,7 +108,9 @@ def _pieces(
                 f"{reader} already has a column {shown(taken[0])}; give the new ones another name with "
                 "--output-column, so that it is not lost"
             )
-        cells = [checked_texts(batch.column(name), name, reader, rows) for name in columns.names]
+        # A category that Hugging Face stores as numbers was learnt by its names.
+        named = Batch(with_class_names(batch.table)) if columns.categories else batch
+        cells = [checked_texts(named.column(name), name, reader, rows) for name in columns.names]
         texts = len(columns.texts)
         inputs = inputs_of(cells[:texts], cells[texts:], reader, range(rows + 1, rows + len(batch) + 1))
         rows += len(batch)

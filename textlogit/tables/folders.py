@@ -14,7 +14,8 @@ from textlogit.tables.cells import from_rows
 from textlogit.tables.source import Source, is_clutter, suffix_of
 
 _COLUMNAR = (".parquet", ".arrow")
-_TABLES = (*_COLUMNAR, ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm", ".xls", ".ods", ".zip")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (*_COLUMNAR, ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", *WORKBOOKS, ".zip")
 _HUGGING_FACE_NOTES = ("dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _NOTES_ON_DOCUMENTS = 3

@@ -1,6 +1,6 @@
 """Reading one table from files and folders, in any supported format. docs/tables.md has the rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -48,8 +48,8 @@ class TableReader:
         """Yield the table in one or more batches of a few megabytes."""
         return (batch for _, batch in self._file_batches())
 
-    def whole(self) -> tuple[pa.Table, list[int]]:
-        """Return the table, and how many of its rows come from each of `files`."""
+    def whole(self, convert: Callable[[pa.Table], pa.Table] = lambda table: table) -> tuple[pa.Table, list[int]]:
+        """Return the table, and how many of its rows come from each of `files`. `convert` sees each batch."""
         sources = [source for file in self.files if (source := self._source(file)).is_file]
         for source in sources:
             with explained(source):
@@ -59,7 +59,7 @@ class TableReader:
         for file, batch in self._file_batches():
             size += batch.table.get_total_buffer_size()
             check_size(str(self), size, packed or size)
-            batches.append(Batch(batch.table))
+            batches.append(Batch(convert(batch.table)))
             rows[file] += len(batch)
         schemas = [batch.table.schema for batch in batches]
         schema = common_schema(schemas)
