@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 
 from textlogit import limits
-from textlogit.data.reading import from_table, read_labelled
+from textlogit.data.inputs import Columns
+from textlogit.data.reading import read_examples
 from textlogit.data.roles import find_text_column
+from textlogit.data.source import with_roles
 from textlogit.errors import InputError
 from textlogit.settings.params import Data
 from textlogit.tables.read import read_table
@@ -17,37 +19,27 @@ TITLES = ["Nice one", "Never again", "Top marks", "So dull", "Would return", "To
 IDS, TWO, DATES = list(range(6)), ["a", "b"] * 3, ["2024-03-01", "2024-03-02"] * 3
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="a.csv", **options):
-        (tmp_path / name).write_bytes(content.encode())
-        return read_labelled(tmp_path / name, Data(**options))
-
-    return read
-
-
-def test_skipped_rows_keep_their_numbers(read):
+def test_skipped_rows_keep_their_numbers(read, notes):
     data = read('Title\n\nText,LABEL,id\n"a\nb",x,1\n\n ,y,2\nNA,,3\nnull,y,4\nNone,x,5\n\n')
-    assert data.texts.to_pylist() == ["a\nb", "null", "None"]
-    assert data.texts.type == pa.large_string()
-    assert (data.rows.tolist(), data.skipped, data.read) == ([1, 5, 6], [3, 4], 5)
+    assert data.inputs.texts[0].to_list() == ["a\nb", "null", "None"]
+    assert (data.rows.tolist(), data.origin.skipped) == ([1, 5, 6], 2)
     assert data.others.to_pydict() == {"id": ["1", "4", "5"]}
-    assert data.columns == {"text": "Text", "label": "LABEL", "split": None, "group": None}
-    assert "'Title'" in data.notes[0] and "rows 3, 4" in data.notes[1]
+    assert (data.origin.columns, data.given_split, data.groups) == (Columns(("Text",)), None, None)
+    assert "'Title'" in notes[0] and "Read 5 rows" in notes[1] and "rows 3, 4" in notes[2]
 
 
-def test_labels_merge_by_case_and_spaces_only():
+def test_labels_merge_by_case_and_spaces_only(from_columns, notes):
     labels = ["pos", " Pos", "pos", "10", "7", "007", "1.10", "1.1", "-1", "é", "e\u0301", "é"]
-    data = from_table(pa.table({"text": ["t"] * 12, "label": labels}), "t")
-    assert data.classes == ["-1", "1.1", "1.10", "007", "7", "10", "pos", "é"]
-    assert data.y.tolist() == [6, 6, 6, 5, 4, 3, 2, 1, 0, 7, 7, 7]
-    assert "' Pos', 'pos' as 'pos'" in data.notes[0]
+    targets = from_columns({"text": ["t"] * 12, "label": labels}).targets
+    assert targets.classes.tolist() == ["-1", "1.1", "1.10", "007", "7", "10", "pos", "é"]
+    assert targets.y.tolist() == [6, 6, 6, 5, 4, 3, 2, 1, 0, 7, 7, 7]
+    assert "' Pos', 'pos' as 'pos'" in notes[1]
 
 
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [
-        ({"id": IDS, "date": DATES, "title": TITLES, "body": PROSE, "stars": [1, 5] * 3}, ("body", "stars")),
+        ({"id": IDS, "date": DATES, "title": TITLES, "body": PROSE, "stars": [1, 5] * 3}, ("title", "body", "stars")),
         ({"review_id": IDS, "reviewText": PROSE, "country": TWO, "my_sentiment": TWO}, ("reviewText", "my_sentiment")),
         ({"编号": IDS, "评论内容": CHINESE, "城市": TWO, "评分": TWO}, ("评论内容", "评分")),
         ({"n": IDS, "when": DATES, "said": CHINESE, "team": ["home loans", "card fraud"] * 3}, ("said", "team")),
@@ -55,23 +47,24 @@ def test_labels_merge_by_case_and_spaces_only():
         ({"v1": TWO, "v2": PROSE, "link": [f"https://example.org/a/b-c/{i}" for i in IDS]}, ("v2", "v1")),
     ],
 )
-def test_inferred_columns(columns, expected):
-    data = from_table(pa.table(columns), "t")
-    assert (data.columns["text"], data.columns["label"]) == expected
-    assert repr(expected[0]) in data.notes[0]
+def test_inferred_columns(notes, columns, expected):
+    roles = with_roles(pa.table(columns), "t", Data(), notes.append).roles
+    assert (*roles.texts, *roles.labels) == expected
+    assert repr(expected[-2]) in notes[0]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt"])
-def test_a_table_with_no_header_loses_no_row(read, name):
+def test_a_table_with_no_header_loses_no_row(read, notes, name):
     data = read("".join(f"{label}\t{text}, I say\n" for text, label in zip(PROSE, TWO, strict=True)), name)
-    assert (data.read, data.classes, data.columns["text"]) == (6, ["a", "b"], "column2")
+    assert data.targets.to_lists() == [[label] for label in TWO]
+    assert "'column2' as the text" in notes[1]
 
 
 def test_a_question_is_a_header(read):
     data = read(
         "Tell us what you thought of it,Team\n" + "".join(f"{t},{y}\n" for t, y in zip(PROSE, TWO, strict=True))
     )
-    assert (data.read, data.classes) == (6, ["a", "b"])
+    assert (len(data), data.targets.classes.tolist()) == (6, ["a", "b"])
 
 
 @pytest.mark.parametrize(
@@ -91,20 +84,20 @@ def test_a_question_is_a_header(read):
         ({"text": PROSE, "label": TWO, "split": ["test"] * 6}, {}, "no train row"),
     ],
 )
-def test_refusals(monkeypatch, columns, options, message):
+def test_refusals(monkeypatch, from_columns, columns, options, message):
     monkeypatch.setattr(limits, "MAX_CLASSES", 4)
     monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 100)
     with pytest.raises(InputError, match=message):
-        from_table(pa.table(columns), "t", Data(**options))
+        from_columns(columns, **options)
 
 
-def test_splits_and_groups():
-    table = pa.table({"text": PROSE, "label": TWO, "who": ["u", "", "v", "u", None, "v"]})
-    data = from_table(table.append_column("Split", [["train", "Test ", "validation"] * 2]), "t", Data(group="who"))
-    assert (data.split.tolist(), data.groups.tolist()) == ([0, 2, 1] * 2, [0, 2, 1, 0, 3, 1])
-    data = from_table(table.append_column("split", [["train", "banana"] * 3]), "t")
-    assert data.split is None and data.others.column_names == ["who", "split"]
-    assert "row 2 has 'banana'" in data.notes[0]
+def test_splits_and_groups(from_columns, notes):
+    columns = {"text": PROSE, "label": TWO, "who": ["u", "", "v", "u", None, "v"]}
+    data = from_columns(columns | {"Split": ["train", "Test ", "validation"] * 2}, group="who")
+    assert (data.given_split.tolist(), data.groups.tolist()) == ([0, 2, 1] * 2, [0, 2, 1, 0, 3, 1])
+    data = from_columns(columns | {"split": ["train", "banana"] * 3})
+    assert data.given_split is None and data.others.column_names == ["who", "split"]
+    assert "row 2 has 'banana'" in notes[-1]
 
 
 @pytest.mark.skipif(
@@ -112,20 +105,41 @@ def test_splits_and_groups():
 )
 def test_kaggle_files_need_no_column_flag():
     sources = Path(os.environ["TEXTLOGIT_SOURCES"])
-    data = read_labelled(sources / "train.tsv.zip", Data(group="SentenceId"))
-    assert (data.read, data.classes, data.columns["text"]) == (156_060, list("01234"), "Phrase")
+    data = read_examples(Data(source=str(sources / "train.tsv.zip"), group="SentenceId"))
+    assert (len(data) + data.origin.skipped, data.targets.classes.tolist()) == (156_060, list("01234"))
+    assert data.origin.columns == Columns(("Phrase",))
     test = read_table(sources / "test.tsv.zip")
     assert (len(test), find_text_column(test, None, "test.tsv")) == (66_292, "Phrase")
 
 
-def test_a_total_row_is_kept_and_pointed_out(tmp_path):
-    (tmp_path / "table.csv").write_text("text,label\ngood,1\nbad,0\nfine,1\npoor,0\nTotal,2\n")
-    table = read_labelled(tmp_path / "table.csv")
-    assert table.classes == ["0", "1", "2"]
-    assert "'2', in row 5" in table.notes[0]
+def test_a_total_row_is_kept_and_pointed_out(read, notes):
+    assert read("text,label\ngood,1\nbad,0\nfine,1\npoor,0\nTotal,2\n").targets.classes.tolist() == ["0", "1", "2"]
+    assert "'2', in row 5" in notes[1]
 
 
-def test_a_column_of_numbers_is_not_taken_for_the_text(tmp_path):
-    (tmp_path / "table.csv").write_text("id,label\n1,a\n2,b\n3,a\n4,b\n")
+def test_a_column_of_numbers_is_not_taken_for_the_text(read):
     with pytest.raises(InputError, match=r"looks like the text \(found: 'id', 'label'\)"):
-        read_labelled(tmp_path / "table.csv")
+        read("id,label\n1,a\n2,b\n3,a\n4,b\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "separator", "expected"),
+    [
+        ("labels", {"lang": TWO}, None, "labels"),
+        ("tags", {"id": IDS}, None, "tags"),
+        ("tags", {"lang": TWO}, "|", "tags"),
+        ("topic", {"stars": TWO}, "|", "topic"),
+        ("tags", {"team": TWO}, None, "team"),
+        ("labels", {"sentiment": TWO}, None, "sentiment"),
+    ],
+)
+def test_a_column_of_tags_is_found_although_no_set_repeats(name, others, separator, expected):
+    tags = ["red|big", "red|old|new", "big|old", "new|big", "red|new", "old|new"]
+    table = pa.table({"said": PROSE, name: tags, **others})
+    roles = with_roles(table, "t", Data(label_separator=separator)).roles
+    assert (roles.texts, roles.labels) == (("said",), (expected,))
+
+
+@pytest.mark.parametrize("column", [{"job_title": TITLES}, {"subject": ["Art"] * 6}])
+def test_not_every_title_joins_the_text(from_columns, column):
+    assert from_columns({"text": PROSE, "label": TWO, **column}).origin.columns == Columns(("text",))
