@@ -8,6 +8,8 @@ from textlogit.arrays.strings import Strings
 from textlogit.data.examples import Examples
 from textlogit.data.inputs import Inputs
 from textlogit.data.python_labels import as_targets
+from textlogit.encoder.source import identify
+from textlogit.errors import InputError
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 
@@ -43,3 +45,19 @@ def make_dataset(make_texts):
         return prepare(Examples(Inputs((Strings.of(texts),)), as_targets(labels)), params or Params())
 
     return make
+
+
+@pytest.fixture(scope="session")
+def extra():
+    for package in ("huggingface_hub", "tokenizers"):
+        pytest.importorskip(package, reason="needs the encoder extra")
+
+
+@pytest.fixture(scope="session")
+def minilm(extra):
+    try:
+        return identify("Xenova/all-MiniLM-L6-v2")
+    except InputError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(f"needs the model hub: {error}")  # .ci/run allows this only where the hub is out of reach.

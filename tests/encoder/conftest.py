@@ -4,24 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textlogit.encoder.source import identify, read_files
-from textlogit.errors import InputError
-
-
-@pytest.fixture(scope="session")
-def extra():
-    for package in ("huggingface_hub", "tokenizers"):
-        pytest.importorskip(package, reason="needs the encoder extra")
-
-
-@pytest.fixture(scope="session")
-def minilm(extra):
-    try:
-        return identify("Xenova/all-MiniLM-L6-v2")
-    except InputError as error:
-        if "cannot download" not in str(error):
-            raise
-        pytest.skip(f"needs the model hub: {error}")  # .ci/run allows this only where the hub is out of reach.
+from textlogit.encoder.source import read_files
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ def dense(sparse, width):
 
 def whole(matrix):
     """Multiply a Matrix out."""
-    spelled = dense(matrix.uses, len(matrix.parts)) @ dense(matrix.parts, matrix.width)
+    spelled = dense(matrix.words, len(matrix.spellings)) @ dense(matrix.spellings, matrix.width)
     return np.hstack([dense(matrix.direct, matrix.width) + spelled, matrix.dense])
 
 

@@ -1,10 +1,8 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.features.plain import dense, ngrams, skipping_pairs, table
-from textlogit.arrays.csr import Csr
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
@@ -56,15 +54,3 @@ def test_a_long_row_among_short_ones():
     vocabulary = Vocabulary()
     counts = count(words_of(Tokens.of(rows)), Patterns.words(1, 2), vocabulary, grow=True)
     assert columns(dense(counts, len(vocabulary))) == columns(table([ngrams(row, 1, 2) for row in rows]))
-
-
-@pytest.mark.parametrize("presence", [False, True])
-def test_sparse_product_matches_numpy(presence):
-    random, pair = np.random.default_rng(0), []
-    for shape in (7, 11), (11, 13):
-        array = random.poisson(0.4, shape).astype(np.float32)
-        offsets = np.concatenate([[0], np.count_nonzero(array, axis=1).cumsum()])
-        pair.append(Csr(offsets, array.nonzero()[1].astype(np.int32), array[array > 0]))
-    left, right = dense(pair[0], 11), dense(pair[1], 13)
-    expected = left @ (right > 0 if presence else right)
-    np.testing.assert_array_equal(dense(pair[0].times(pair[1], 13, presence), 13), expected)

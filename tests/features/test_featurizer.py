@@ -1,19 +1,22 @@
 import pickle
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
+from tests.build import one_label, with_rows
 from tests.features.plain import assert_same_columns, ngrams, skipping_pairs, table, whole
 from textlogit import limits
-from textlogit.data.split import TRAIN
+from textlogit.data.examples import TRAIN
+from textlogit.data.outputs import Outputs
 from textlogit.features.featurizer import fit_features
 from textlogit.features.splits import featurize
+from textlogit.features.statistics import Supervision
 from textlogit.features.weightings import WEIGHTINGS, Relevance, row_length
-from textlogit.settings.params import KINDS, Kind
+from textlogit.settings.params import KINDS, Kind, Params, Selection
+from textlogit.text.tokenized import Tokenized
 from textlogit.text.tokens import Tokens
 
 KNOWN = 90  # The rows after these are held out.
@@ -32,11 +35,16 @@ def y(make_texts):
     return np.unique(make_texts(120)[1], return_inverse=True)[1][:KNOWN].astype(np.int32) * (np.arange(KNOWN) > 25)
 
 
+def fitted(kind, rows, y, vectors=None):
+    selection, supervision = Selection(kind.min_df, kind.top_k), Supervision(one_label(y, 3))
+    return fit_features(kind.ngrams, selection, Tokenized(Tokens.of(rows)), supervision, vectors)
+
+
 def features(kind, texts, y):
     """Return the matrix of all texts, by what the first of them teach."""
     rows = [text.split() for text in texts]
-    featurizer, trained = fit_features(kind, Tokens.of(rows[: len(y)]), y, 3)
-    matrix = whole(featurizer.transform(Tokens.of(rows)))
+    featurizer, trained = fitted(kind, rows[: len(y)], y)
+    matrix = whole(featurizer.transform(Tokenized(Tokens.of(rows))))
     if kind.weighting != "class_shares":
         np.testing.assert_allclose(whole(trained), matrix[: len(y)], rtol=1e-6)
     return np.vstack([whole(trained), matrix[len(y) :]])
@@ -113,7 +121,7 @@ def test_relevance_matches_its_formula(texts, y):
         return np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
 
     idf, emphasis = [], []
-    for counts, weight in zip(by_class, [1, Relevance.SKIP_WEIGHT, Relevance.CHARACTER_WEIGHT], strict=True):
+    for counts, weight in zip(by_class, [1, 0.65, 0.8], strict=True):
         df = counts.sum(axis=0)
         idf.append((1 + np.log((1 + KNOWN) / (1 + np.minimum(df, KNOWN)))) ** Relevance.IDF_POWER)
         labels = (counts + Relevance.SMOOTHING * prior) / (df + Relevance.SMOOTHING)
@@ -124,7 +132,11 @@ def test_relevance_matches_its_formula(texts, y):
     shares, by_word = sublinear(uses) / length(sublinear(uses) * length(by_word).T), by_word * emphasis[2]
     # The words of a row count as if they shared no character n-gram.
     squares = (first**2).sum(axis=1) + (second**2).sum(axis=1) + shares**2 @ (by_word**2).sum(axis=1)
-    expected = np.hstack([first, second, shares @ by_word]) * row_length(3) / np.sqrt(squares[:KNOWN].mean())
+    expected = (
+        np.hstack([first, second, shares @ by_word])
+        * row_length(Outputs(3, exclusive=True))
+        / np.sqrt(squares[:KNOWN].mean())
+    )
     assert_same_columns(features(kind, texts, y), expected)
 
 
@@ -132,9 +144,9 @@ def test_relevance_matches_its_formula(texts, y):
 def test_nothing_is_learnt_from_held_out_rows(make_dataset, kind):
     dataset = make_dataset()
     rows = zip(dataset.tokens.to_lists(), dataset.split, strict=True)
-    tokens = Tokens.of([row if part == TRAIN else ["leak", *row[::-1]] for row, part in rows])
-    altered = replace(dataset, tokens=tokens, y=np.where(dataset.split == TRAIN, dataset.y, 0))
-    (first, first_splits), (second, second_splits) = featurize(dataset, kind), featurize(altered, kind)
+    tokens = [row if part == TRAIN else ["leak", *row[::-1]] for row, part in rows]
+    altered = with_rows(dataset, tokens, np.where(dataset.split == TRAIN, dataset.targets.y, 0))
+    (first, first_splits), (second, second_splits) = (featurize(one, kind, Params()) for one in (dataset, altered))
     assert pickle.dumps(first) == pickle.dumps(second)
     np.testing.assert_array_equal(whole(first_splits.train.matrix), whole(second_splits.train.matrix))
 
@@ -147,8 +159,8 @@ def test_rows_without_tokens_are_zero(kind):
 
 @pytest.mark.parametrize("lanes", [1, 3, 8, 19])
 def test_scores_are_the_product_with_the_whole_matrix(texts, y, lanes):
-    random, tokens = np.random.default_rng(0), Tokens.of([text.split() for text in texts[:KNOWN]])
-    matrix = fit_features(KINDS["relevance"], tokens, y, 3, random.standard_normal((KNOWN, 5), np.float32))[1]
+    random, rows = np.random.default_rng(0), [text.split() for text in texts[:KNOWN]]
+    matrix = fitted(KINDS["relevance"], rows, y, random.standard_normal((KNOWN, 5), np.float32))[1]
     weights = random.standard_normal((matrix.columns + 9, lanes), np.float32)
     expected = whole(matrix) @ weights[: matrix.columns] + weights[matrix.columns]
     np.testing.assert_allclose(matrix.scores(weights, lanes), expected, atol=1e-5)
@@ -170,3 +182,11 @@ def test_a_large_tables_ngrams_come_from_a_sample_and_their_counts_from_all_rows
     assert 10 < sampled.shape[1] < everything.shape[1]
     assert set(map(tuple, sampled.T)) < set(map(tuple, everything.T))
     assert sampled.sum(axis=0).max() == everything.sum(axis=0).max()
+
+
+def test_the_vocabularys_sample_follows_the_seed(monkeypatch, make_dataset):
+    monkeypatch.setattr(limits, "MAX_VOCABULARY_TOKENS", 150)
+    dataset = make_dataset()  # One split for all seeds
+    featurizers = (featurize(dataset, Kind("counts"), Params(seed=seed))[0] for seed in (1, 1, 2))
+    first, again, other = (set(featurizer.blocks[0].vocabulary.keys.tolist()) for featurizer in featurizers)
+    assert first == again != other

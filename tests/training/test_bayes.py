@@ -5,21 +5,22 @@ import pytest
 
 from tests.features.plain import dense, whole
 from textlogit.features.splits import featurize
-from textlogit.settings.params import KINDS, Train
-from textlogit.training.descent import Run, descend, outputs_for
+from textlogit.settings.params import KINDS, Params, Train
+from textlogit.training.descent import descend
+from textlogit.training.runs import Run
 
 
-def last_weights(part, classes, runs):
-    *_, (_, weights) = descend(part.matrix, part.y, classes, runs, Train(), 0)
-    return np.split(weights[:, : len(runs) * outputs_for(classes)], len(runs), axis=1)
+def last_weights(part, runs):
+    *_, (_, weights) = descend(part.matrix, part.supervision, runs, Train(), 0)
+    return np.split(weights[:, : len(runs) * part.targets.outputs.scores], len(runs), axis=1)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 11])
 def test_the_blend_matches_numpy_alone_and_in_company(make_dataset, classes):
-    part = featurize(make_dataset(rows=101, classes=classes), KINDS["relevance"])[1].train
-    matrix, X, members = part.matrix, whole(part.matrix), np.eye(classes)[part.y]
-    direct, parts = (dense(block, matrix.width) > 0 for block in (matrix.direct, matrix.parts))
-    rows_with = (direct + 1.0 * (dense(matrix.uses, len(parts)) > 0) @ parts).T @ members
+    part = featurize(make_dataset(rows=101, classes=classes), KINDS["relevance"], Params())[1].train
+    matrix, X, members = part.matrix, whole(part.matrix), np.eye(classes)[part.targets.y]
+    direct, spellings = (dense(block, matrix.width) > 0 for block in (matrix.direct, matrix.spellings))
+    rows_with = (direct + 1.0 * (dense(matrix.words, len(spellings)) > 0) @ spellings).T @ members
     sizes = rows_with.sum(axis=0) + 1
     ratios = np.log(1 + rows_with / (2 * sizes / sizes.sum()))
     if classes == 2:
@@ -30,8 +31,8 @@ def test_the_blend_matches_numpy_alone_and_in_company(make_dataset, classes):
 
     runs = [Run("adagrad", "squared_hinge", 1, 300, rate) for rate in (0.01, 1)]
     blending = [replace(run, naive_bayes=0.3) for run in runs]
-    blends = last_weights(part, classes, blending)
-    for trained, blended in zip(last_weights(part, classes, runs), blends, strict=True):
+    blends = last_weights(part, blending)
+    for trained, blended in zip(last_weights(part, runs), blends, strict=True):
         added = 0.3 * margin(trained[:-1]) / margin(ratios) * ratios
         np.testing.assert_allclose(blended, trained + np.vstack([added, -(X @ added).mean(axis=0)]), atol=1e-5)
-    np.testing.assert_array_equal(last_weights(part, classes, blending[1:])[0], blends[1])
+    np.testing.assert_array_equal(last_weights(part, blending[1:])[0], blends[1])

@@ -3,33 +3,38 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from textlogit.data.split import TRAIN, VALIDATION
+from tests.build import one_label
+from textlogit.data.examples import TRAIN, VALIDATION, Examples
 from textlogit.errors import InputError
-from textlogit.settings.params import Finalize, Params
+from textlogit.settings.params import KINDS
 from textlogit.text.dataset import Dataset
-from textlogit.training.choice import DEFAULT_FEATURES, DEFAULT_LOSS, DEFAULT_OPTIMIZER, DEFAULT_RATE, choose
-from textlogit.training.descent import Run
-from textlogit.training.sweep import Result
+from textlogit.training.choice import choose
+from textlogit.training.defaults import LOSS, OPTIMIZER, RATE, has_default_settings
+from textlogit.training.runs import Result, Run, Scores
 
 Y = np.arange(400, dtype=np.int32) % 2
-DEFAULT = Run(DEFAULT_OPTIMIZER, DEFAULT_LOSS, 1, 1000, DEFAULT_RATE)
+DEFAULT = Run(OPTIMIZER, LOSS, 1, 1000, RATE)
 OTHER = replace(DEFAULT, optimizer="sgd")
 
 
-def result(run, wrong, log_loss=0.5, **scores):
+def result(run, wrong, log_loss=0.5, macro_f1=0.5, test=None):
     """A run that gets the first `wrong` validation rows wrong."""
-    predicted = np.where(np.arange(len(Y)) < wrong, 1 - Y, Y).astype(np.int16)
-    scores |= {"validation_accuracy": 1 - wrong / len(Y), "validation_predictions": predicted}
-    return Result(DEFAULT_FEATURES[0], 10, run, log_loss=log_loss, **scores)
+    predicted = one_label(np.where(np.arange(len(Y)) < wrong, 1 - Y, Y))
+    scores = Scores(1 - wrong / len(Y), macro_f1)
+    return result_with(run, validation=scores, validation_predictions=predicted, test=test, log_loss=log_loss)
+
+
+def result_with(run, **fields):
+    return Result("relevance", 10, run, has_default_settings(KINDS["relevance"], run), **fields)
 
 
 def winner(*results, part=VALIDATION, groups=None, metric="accuracy"):
-    dataset = Dataset(None, None, Y, np.arange(2), np.full(len(Y), part, np.int8), groups)
-    return choose(results, dataset, Params(model=Finalize(metric)))
+    dataset = Dataset(Examples(None, one_label(Y), groups=groups), None, np.full(len(Y), part, np.int8))
+    return choose(results, dataset, metric)
 
 
 def test_the_best_validation_score_wins_whatever_the_test_score():
-    assert winner(result(OTHER, 51, test_accuracy=1.0), result(OTHER, 50, test_accuracy=0.0)) == 1
+    assert winner(result(OTHER, 51, test=Scores(1, 1)), result(OTHER, 50, test=Scores(0, 0))) == 1
 
 
 def test_ties_go_to_the_lower_log_loss_and_then_to_the_first():
@@ -37,7 +42,7 @@ def test_ties_go_to_the_lower_log_loss_and_then_to_the_first():
 
 
 def test_macro_f1_can_choose():
-    results = result(OTHER, 40, validation_macro_f1=0.5), result(OTHER, 50, validation_macro_f1=0.6)
+    results = result(OTHER, 40, macro_f1=0.5), result(OTHER, 50, macro_f1=0.6)
     assert (winner(*results), winner(*results, metric="macro_f1")) == (0, 1)
 
 
@@ -62,13 +67,14 @@ def test_log_loss_chooses_among_encoder_weights():
 
 
 def test_without_validation_rows_the_default_or_else_the_training_score_chooses():
-    low, high = result(OTHER, 0, train_accuracy=0.8), result(OTHER, 99, train_accuracy=0.9)
+    runs = (OTHER, 0.8), (OTHER, 0.9), (DEFAULT, 0.7)
+    low, high, default = (result_with(run, train=Scores(score, 0.5), log_loss=0.5) for run, score in runs)
     assert winner(low, high, part=TRAIN) == 1
-    assert winner(low, high, result(DEFAULT, 0, train_accuracy=0.7), part=TRAIN) == 2
+    assert winner(low, high, default, part=TRAIN) == 2
 
 
 def test_a_diverged_run_cannot_win():
-    diverged = Result(DEFAULT_FEATURES[0], 10, DEFAULT, diverged=True)
+    diverged = result_with(DEFAULT, diverged=True)
     assert winner(diverged, result(OTHER, 200)) == 1
     with pytest.raises(InputError, match=r"every run diverged.*train\.learning_rates"):
         winner(diverged)

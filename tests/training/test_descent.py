@@ -5,14 +5,18 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 
+from tests.build import one_label
 from tests.features.plain import dense, whole
 from tests.training import plain
 from textlogit.arrays.csr import Csr
+from textlogit.data.targets import Targets
 from textlogit.features.matrix import Matrix
+from textlogit.features.statistics import Supervision
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.settings.params import Train
 from textlogit.training import descent
-from textlogit.training.descent import RowLabels, Run, descend, minimize, outputs_for
+from textlogit.training.descent import descend, minimize
+from textlogit.training.runs import Run
 
 ROWS, WIDTH, WORDS, SEED = 41, 50, 9, 5
 METHODS = [("sgd", 1), ("minibatch", 7), ("batch", ROWS), ("adagrad", 1), ("adam", 1)]
@@ -30,15 +34,17 @@ def problem(classes, factored=False):
     matrix = Matrix.plain(sparse(random, ROWS, WIDTH), WIDTH)
     if factored:
         vectors = random.normal(0, 0.2, (ROWS, 3)).astype(np.float32)
-        matrix = replace(matrix, uses=sparse(random, ROWS, WORDS), parts=sparse(random, WORDS, WIDTH), dense=vectors)
+        matrix = replace(
+            matrix, words=sparse(random, ROWS, WORDS), spellings=sparse(random, WORDS, WIDTH), dense=vectors
+        )
     return matrix, np.maximum(random.permutation(ROWS) % (classes + 1) - 1, 0).astype(np.int32)
 
 
 def train(matrix, y, runs, settings):
     """Return the checkpoints' updates, and each run's last weights."""
-    classes = int(y.max()) + 1
-    updates, weights = zip(*descend(matrix, y, classes, runs, settings, SEED), strict=True)
-    return updates, np.split(weights[-1][:, : len(runs) * outputs_for(classes)], len(runs), axis=1)
+    outputs = plain.targets_of(y, y.max() + 1).shape[1]
+    updates, weights = zip(*descend(matrix, Supervision(one_label(y)), runs, settings, SEED), strict=True)
+    return updates, np.split(weights[-1][:, : len(runs) * outputs], len(runs), axis=1)
 
 
 def row_order(run, settings):
@@ -49,10 +55,11 @@ def row_order(run, settings):
 
 
 def pieces_of(matrix, settings):
-    direct, uses, parts = dense(matrix.direct, WIDTH), dense(matrix.uses, len(matrix.parts)), dense(matrix.parts, WIDTH)
-    pieces = np.zeros((ROWS, 1 + len(parts), matrix.columns + 1))
+    direct, spellings = dense(matrix.direct, WIDTH), dense(matrix.spellings, WIDTH)
+    words = dense(matrix.words, len(spellings))
+    pieces = np.zeros((ROWS, 1 + len(spellings), matrix.columns + 1))
     pieces[:, 0] = np.column_stack([direct, matrix.dense, np.full(ROWS, settings.bias)])
-    pieces[:, 1:, :WIDTH] = uses[:, :, None] * parts
+    pieces[:, 1:, :WIDTH] = words[:, :, None] * spellings
     return pieces
 
 
@@ -111,12 +118,12 @@ def test_several_labels_and_row_weights_match_numpy(method, loss, classes, exclu
     several = random.random((ROWS, classes)) < np.linspace(0, 1, ROWS)[:, None]
     targets = plain.targets_of(y, classes) if exclusive else several.astype(float)
     row_weights = random.uniform(0.2, 2, ROWS) * (np.arange(ROWS) % 9 > 0)
-    offsets = np.concatenate([[0], np.count_nonzero(targets, axis=1).cumsum()])
-    labels = RowLabels(offsets, targets.nonzero()[1].astype(np.int32), row_weights, classes, exclusive)
-    checkpoints, trained = zip(*minimize(matrix, labels, runs, Train(), SEED), strict=True)
+    labels = one_label(y, classes) if exclusive else Targets.from_indicator(np.arange(classes), several)
+    checkpoints, trained = zip(*minimize(matrix, Supervision(labels, row_weights), runs, Train(), SEED), strict=True)
     pieces, order = pieces_of(matrix, Train()), row_order(runs[0], Train())
     for run, weights in zip(runs, np.split(trained[-1][:, : len(runs) * classes], len(runs), axis=1), strict=True):
         start = np.zeros_like(weights)
+        start[-1] = 0 if exclusive else -1  # A row lacks most labels, so the bias starts there.
         expected = plain.descend(pieces, targets, exclusive, row_weights, order, run, start, checkpoints)
         assert np.abs(expected).max() > 1e-3
         np.testing.assert_allclose(weights, expected, rtol=1e-3, atol=2e-5)

@@ -1,3 +1,4 @@
+import csv
 import hashlib
 import json
 import os
@@ -110,6 +111,14 @@ def test_json_lines_split_each_file(describe):
     members = {"z.json": '{"text": "a\\nb"}\n{"text": "好\u2028"}\n', "a.json": '{"text": "c", "id": 1}\n'}
     table = load_corpus(describe(members, format="json_lines", labels=["up", 0], train_rows=1))
     assert rows(table) == [("a\nb", "up", "train"), ("好\u2028", "up", "test"), ("c", "0", "train")]
+
+
+def test_a_described_csv_may_hold_a_text_of_megabytes(tmp_path):
+    long = 'one, "two"\n' * 230_000  # 2.5 MB, where Python's csv module stops at 128 kB and Arrow's block at 1 MB
+    with (tmp_path / "long.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), ("short", "a"), (long, "b"), ("last", "a")])
+    (tmp_path / "long.yaml").write_text("{format: csv, file: long.csv}")
+    assert rows(load_corpus(tmp_path / "long.yaml")) == [("short", "a"), (long, "b"), ("last", "a")]
 
 
 @pytest.mark.parametrize("tree", ["(3 (2 A) (4 gem)", "(3 gem))"])

@@ -23,10 +23,11 @@ from textlogit import InputError, TextClassifier
 from textlogit.features.splits import featurize
 from textlogit.parallel.jobs import job_slots, run_jobs
 from textlogit.parallel.threads import thread_map
-from textlogit.settings.params import KINDS, Train
+from textlogit.settings.params import KINDS, Params, Train
 from textlogit.training.grid import train_grid
-from textlogit.training.sweep import Study
+from textlogit.training.sweep import SweepSettings
 
+pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 dask = pytest.importorskip("dask", reason="needs the dask extra")
 PACKAGE = Path(textlogit.__file__).parent
@@ -102,20 +103,21 @@ def bare(tmp_path):
 
 
 def test_the_grid_is_the_local_one_and_needs_no_other_kernel(pair, make_dataset):
-    splits = featurize(make_dataset(), KINDS["relevance"])[1]
-    study = Study("relevance", Train(learning_rates=(0.1, 1.0, 100.0), l2=(0.0, 0.01), epochs=2), 0)
+    splits = featurize(make_dataset(), KINDS["relevance"], Params())[1]
+    train = Train(learning_rates=(0.1, 1.0, 100.0), l2=(0.0, 0.01), epochs=2)
+    settings = SweepSettings("relevance", train, 0, with_curves=True, keep_outputs=False)
 
     def grid():
-        results = train_grid(splits, KINDS["relevance"], study)
+        results = train_grid(splits, KINDS["relevance"], settings)
         return [
-            (repr(replace(r, validation_predictions=None)), np.array(r.validation_predictions).tolist())
+            (repr(replace(r, validation_predictions=None)), r.diverged or r.validation_predictions.to_lists())
             for r in results
         ]
 
     def signatures():
         from textlogit.kernels import descent, losses, optimizers, sparse
 
-        loop = descent.descent_kernel(losses.squared_hinge, optimizers.adagrad_step, True)
+        loop = descent.descent_kernel(losses.squared_hinge, optimizers.adagrad_score, optimizers.adagrad_step)
         kernels = loop, descent.loss_kernel(losses.squared_hinge), sparse.dense_product
         return {str(signature) for kernel in kernels for signature in kernel.signatures}
 
@@ -128,9 +130,9 @@ def test_the_grid_is_the_local_one_and_needs_no_other_kernel(pair, make_dataset)
 
 
 @pytest.mark.parametrize("encoder", [None, "Xenova/all-MiniLM-L6-v2"])
-def test_the_model_has_the_local_bytes(pair, tmp_path, encoder):
+def test_the_model_has_the_local_bytes(pair, tmp_path, request, encoder):
     if encoder:
-        pytest.importorskip("onnxruntime", reason="needs the encoder extra")
+        request.getfixturevalue("minilm")
     foods = "apple bread cheese rice soup cake pasta bean carrot onion grape lemon honey butter pie salad"
     animals = "dog cat horse cow lion tiger bear wolf fox deer mouse zebra otter monkey camel whale"
     texts, labels = [f"the {word}" for word in f"{foods} {animals}".split()], ["food"] * 16 + ["animal"] * 16
@@ -273,7 +275,7 @@ def test_an_adaptive_cluster_starts_a_worker_for_the_jobs(monkeypatch, make_text
 
 def test_a_wait_for_a_worker_is_announced_and_ends_when_one_joins(bare):
     program = (
-        "from textlogit.common import cluster, jobs; cluster.PATIENCE = 2; print(*jobs.run_jobs(abs, range(-9, 0)))"
+        "from textlogit.parallel import cluster, jobs; cluster.PATIENCE = 2; print(*jobs.run_jobs(abs, range(-9, 0)))"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     bare.processes.append(process := subprocess.Popen([sys.executable, "-c", program], cwd=PACKAGE.parent, **pipes))
@@ -317,7 +319,7 @@ def test_a_plain_address_is_refused_where_dask_requires_encryption(bare):
 def test_unfit_workers_are_refused(bare, tmp_path):
     for name in "edited", "library":
         shutil.copytree(PACKAGE, tmp_path / name / "textlogit")
-    with (tmp_path / "edited" / "textlogit" / "estimator.py").open("a") as file:
+    with (tmp_path / "edited" / "textlogit" / "limits.py").open("a") as file:
         file.write("MAX_CLASSES = 3\n")
     (tmp_path / "library" / "numba-0.1.dist-info").mkdir()
     (tmp_path / "library" / "numba-0.1.dist-info" / "METADATA").write_text("Name: numba\nVersion: 0.1\n")

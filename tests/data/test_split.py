@@ -3,21 +3,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textlogit.arrays.strings import Strings
-from textlogit.data.split import TEST, TRAIN, VALIDATION, split_rows
+from tests.build import examples_of, one_label
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
+from textlogit.data.python_labels import as_targets
 from textlogit.errors import InputError
-from textlogit.settings.params import Params, Preprocess, Split
-from textlogit.text.dataset import prepare, split_notes
-from textlogit.text.tokenizers import tokenize
-from textlogit.text.tokens import Tokens
+from textlogit.settings.params import Params, Split
+from textlogit.text.dataset import prepare
 
 ROWS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 3), st.integers(0, 60)), min_size=1, max_size=60)
 SETTINGS = st.builds(Split, st.sampled_from([0, 0.1, 0.4]), st.sampled_from([0, 0.2, 0.5]), st.booleans())
 
 
 def split(texts, y, settings=None, seed=0, **columns):
-    tokens = tokenize(Strings.of(map(str, texts)), Preprocess())
-    return split_rows(tokens, np.array(y, np.int32), settings or Split(), seed, **columns)
+    examples = examples_of(map(str, texts), one_label(y), **columns)
+    return prepare(examples, Params(seed=seed, split=settings or Split())).split
+
+
+def last_note(texts, labels, **columns):
+    notes = []
+    prepare(examples_of(texts, as_targets(labels), **columns), Params(), notes.append)
+    return notes[-1]
 
 
 def stay_together(keys, parts):
@@ -66,44 +71,39 @@ def test_equal_texts_may_part_when_asked():
 
 def test_a_whole_given_split_is_obeyed():
     given = np.arange(30, dtype=np.int8) % 3
-    np.testing.assert_array_equal(split(["same"] * 30, np.arange(30) % 2, given=given), given)
+    np.testing.assert_array_equal(split(["same"] * 30, np.arange(30) % 2, given_split=given), given)
 
 
 def test_missing_validation_rows_come_out_of_train_by_group():
     given, groups = np.repeat(np.int8([TRAIN, TEST]), [200, 50]), np.arange(250) // 2
-    parts = split(range(250), groups % 2, given=given, groups=groups)
+    parts = split(range(250), groups % 2, given_split=given, groups=groups)
     assert np.bincount(parts).tolist() == [180, 20, 50]
     assert (parts[200:] == TEST).all() and stay_together(groups, parts)
 
 
 def test_a_given_split_needs_training_rows():
     with pytest.raises(InputError, match="no 'train' rows"):
-        split("ab", [0, 1], given=np.int8([TEST, VALIDATION]))
+        split("ab", [0, 1], given_split=np.int8([TEST, VALIDATION]))
 
 
 def test_validation_alone_is_drawn_in_runs_of_neighbours():
-    tokens, y = Tokens.of([[str(row)] for row in range(10_000)]), np.arange(10_000, dtype=np.int32) % 2
-    held_out = split_rows(tokens, y, Split(test=0), 0) == VALIDATION
+    held_out = split(range(10_000), np.arange(10_000) % 2, Split(test=0)) == VALIDATION
     assert abs(held_out.sum() - 1_000) <= 2
     assert (held_out[1:] & held_out[:-1]).sum() > 900  # Rows drawn one by one would give about 100.
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_rare_class_inside_one_group_is_trained_on(seed):
-    tokens, y, groups = Tokens.of([[str(row)] for row in range(300)]), np.arange(300) % 2, np.arange(300) // 10
+    y, groups = np.arange(300) % 2, np.arange(300) // 10
     y[5:8] = 2
-    assert (split_rows(tokens, y, Split(0.3, 0.3), seed, groups=groups)[:10] == TRAIN).all()
+    assert (split(range(300), y, Split(0.3, 0.3), seed, groups=groups)[:10] == TRAIN).all()
 
 
 def test_the_notes_say_why_nothing_was_held_out_and_which_label_is_untaught():
-    texts, y = Strings.of("thanks" if row % 10 == 0 else str(row) for row in range(100)), np.arange(100) // 50
-    classes = np.array(["a", "b"])
-    chained = prepare(texts, y, classes, Params(), groups=np.arange(100) // 10)
-    assert "tie up to 100 rows together" in list(split_notes(chained, Params(), None))[-1]
-    given = np.int8([TRAIN] * 50 + [TEST] * 50)
-    assert "label 'b'" in list(split_notes(prepare(texts, y, classes, Params(), given), Params(), given))[-1]
+    texts, labels = ["thanks" if row % 10 == 0 else str(row) for row in range(100)], ["a"] * 50 + ["b"] * 50
+    assert "tie up to 100 rows together" in last_note(texts, labels, groups=np.arange(100) // 10)
+    assert "label 'b'" in last_note(texts, labels, given_split=np.int8([TRAIN] * 50 + [TEST] * 50))
 
 
 def test_the_notes_say_when_no_text_has_a_token():
-    dataset = prepare(Strings.of(["\u200b", " "]), np.arange(2), np.array(["a", "b"]), Params())
-    assert "No text has a word" in list(split_notes(dataset, Params(), None))[-1]
+    assert "No text has a word" in last_note(["\u200b", " "], ["a", "b"])

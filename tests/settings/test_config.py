@@ -16,7 +16,7 @@ def own_kind(name="mine", **kind):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ({"train": {"optimizers": ["sgd", "adam"]}}, ["train.optimizers", "'adam'", *OPTIMIZERS]),
+        ({"train": {"optimizers": ["sgd", "lbfgs"]}}, ["train.optimizers", "'lbfgs'", *OPTIMIZERS]),
         ({"train": {"losses": ["hinge"]}}, ["train.losses", "'hinge'", *LOSSES]),
         ({"preprocess": {"tokenizer": "bpe"}}, ["preprocess.tokenizer", "'bpe'", *TOKENIZERS]),
         ({"features": {"use": ["trigrams"]}}, ["features.use", "'trigrams'", *KINDS]),

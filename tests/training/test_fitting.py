@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.build import with_rows
+from textlogit.data.examples import TEST, TRAIN, VALIDATION
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.features.splits import featurize
+from textlogit.inference.weights import Weights
+from textlogit.settings.params import KINDS, Features, Finalize, Params, Split, Train
+from textlogit.training.calibration import fit_temperature
+from textlogit.training.defaults import small_grid
+from textlogit.training.finalize import finalize, score_rows, train_scorer
+from textlogit.training.fitting import fit
+from textlogit.training.grid import train_grid
+from textlogit.training.sweep import SweepSettings
+
+AS_TRAINED = Finalize(refit=False, calibrate=False, mix_classes=False)
+
+
+def file_bytes(model, tmp_path):
+    model.save(tmp_path / "model")
+    return (tmp_path / "model").read_bytes()
+
+
+@pytest.mark.parametrize("classes", [2, 11])
+@pytest.mark.parametrize("name", Features().use)
+def test_without_a_refit_the_model_is_the_grids_run(make_dataset, name, classes):
+    params = Params(train=Train(("minibatch", "adagrad"), (0.1,), ("cross_entropy",)), model=AS_TRAINED)
+    dataset = make_dataset(classes=classes)
+    texts = dataset.texts.take(dataset.rows(VALIDATION))
+    settings = SweepSettings(name, params.train, 0, with_curves=False, keep_outputs=True)
+    for result in train_grid(featurize(dataset, KINDS[name], params)[1], KINDS[name], settings):
+        scores = finalize(dataset, result, params).decision_function(texts).reshape(len(texts), -1)
+        np.testing.assert_allclose(scores, result.validation_outputs, rtol=1e-4, atol=1e-4)
+
+
+def test_the_temperature_comes_from_rows_that_the_scores_had_not_seen(make_dataset):
+    dataset, params = make_dataset(classes=2), small_grid()
+    fitted, rows = fit(dataset, params), dataset.rows(VALIDATION)
+    unseen = train_scorer(dataset, dataset.rows(TRAIN), KINDS["relevance"], fitted.results[fitted.winner].run, params)
+    expected = fit_temperature(score_rows(unseen, dataset, rows), dataset.targets.take(rows))[0]
+    assert fitted.model.head.temperature == pytest.approx(expected, rel=1e-3)
+    assert fit(dataset, params, for_report=True).model.head.temperature == pytest.approx(expected, rel=1e-3)
+    assert len(fitted.model.scorer.featurizer.blocks[0].vocabulary) > len(unseen.featurizer.blocks[0].vocabulary)
+
+
+def test_test_rows_leave_no_trace_in_the_model(make_dataset, tmp_path):
+    dataset = make_dataset()
+    rows = zip(dataset.tokens.to_lists(), dataset.split, strict=True)
+    tokens = [["leak", "leak"] if part == TEST else row for row, part in rows]
+    altered = with_rows(dataset, tokens, np.where(dataset.split == TEST, 0, dataset.targets.y))
+    first, second = (file_bytes(fit(one, small_grid(), for_report=True).model, tmp_path) for one in (dataset, altered))
+    assert first == second
+
+
+def test_the_model_has_the_same_bytes_on_any_number_of_threads(monkeypatch, make_dataset, tmp_path):
+    files = set()
+    for threads in "1", "2", "7":
+        monkeypatch.setenv("TEXTLOGIT_THREADS", threads)
+        files.add(file_bytes(fit(make_dataset(classes=5), small_grid()).model, tmp_path))
+    assert len(files) == 1
+
+
+def test_mixing_repairs_biased_scores_but_leaves_class_weights_alone(make_dataset):
+    params = replace(small_grid(), split=Split(0.3, 0.3), model=replace(AS_TRAINED, mix_classes=True))
+    dataset = make_dataset(params, rows=1500)
+    fitted = fit(dataset, replace(params, model=AS_TRAINED))
+    biased = replace(fitted.model.scorer, weights=Weights(fitted.model.scorer.weights.values))
+    biased.weights.bias[0] += 2
+    winner = replace(fitted.results[fitted.winner], validation_outputs=None)
+    mixed, unmixed = finalize(dataset, winner, params, biased), replace(fitted.model, scorer=biased)
+    assert evaluate(mixed, dataset).scores["accuracy"] > evaluate(unmixed, dataset).scores["accuracy"] + 0.1
+    balanced = replace(params, train=replace(params.train, class_weight="balanced"))
+    np.testing.assert_array_equal(
+        finalize(dataset, winner, balanced, biased).scorer.weights.values, biased.weights.values
+    )
