@@ -13,7 +13,7 @@ from textlogit.text.tokens import Tokens
 
 
 def one_label(y, classes=None):
-    """Return the targets whose classes are the numbers from 0, up to the highest in `y` unless `classes` counts them."""
+    """Return targets whose classes are the numbers from 0: as many as `classes`, or else up to the highest in `y`."""
     return Targets(np.arange(classes or np.max(y) + 1), np.array(y, np.int32))
 
 

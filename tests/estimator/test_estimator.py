@@ -145,7 +145,9 @@ def test_routing_changes_no_score(data, fitted):
 def test_requested_groups_and_weights_reach_fit_and_score(routing):
     texts, groups = np.array([f"author{row // 5} {row}" for row in range(1000)]), np.arange(1000) // 5
     labels, weights = np.random.default_rng(0).integers(2, size=200)[groups], np.arange(1000)
-    model = TextClassifier().set_fit_request(groups="authors").set_score_request(sample_weight=True)
+    model = (
+        TextClassifier().set_fit_request(groups="authors", sample_weight=False).set_score_request(sample_weight=True)
+    )
     params = {"groups": groups, "authors": groups, "sample_weight": weights}
     options = {"params": params, "return_estimator": True, "return_indices": True}
     found = cross_validate(make_pipeline(pickle.loads(pickle.dumps(model))), texts, labels, cv=GroupKFold(2), **options)
@@ -247,7 +249,7 @@ def test_no_texts_give_no_predictions(fitted, nothing):
         ((["a", "b"], [0, 1], [0, None]), r"groups\[1\] is missing"),
         ((["a", "b", "c"], ["x", None, "y"]), r"labels\[1\] is missing"),
         ((["a", "b", "c"], np.array([0, 1, np.nan])), r"labels\[2\] is missing"),
-        ((["a", "b"], [[0, 1], [1]]), "one string or number"),
+        ((["a", "b"], [[[0], [1]], [[1]]]), "one string or number"),
         (([["a", "b"], ["c", "d"]], [0, 1]), r"texts\[0\] is a row of length 2; pass one column"),
         ((["a", "b"], [1.0, float("inf")]), r"labels\[1\] is inf"),
         ((["a", "b"], [1, 1]), "1 distinct"),
@@ -269,7 +271,7 @@ def test_bad_use_is_refused(data, fitted):
         (lambda: fitted.score(*data, sample_weight=[1]), "150 texts but 1 weights"),
         (lambda: TextClassifier().predict(["a"]), "not fitted"),
         (lambda: TextClassifier().set_params(rate=1), "unknown parameter rate; choose from .*learning_rates"),
-        (lambda: TextClassifier(metric="auc").fit(*data), "'auc'.*accuracy or macro_f1"),
+        (lambda: TextClassifier(metric="auc").fit(*data), "'auc'.*accuracy or micro_f1 or macro_f1"),
         (lambda: TextClassifier(remove_tokens="word").fit(*data), "remove_tokens.*a list"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -31,6 +31,7 @@ def format_2(tmp_path_factory):
     title, body, shop = np.random.default_rng(0).integers(2, size=(3, 300))
     columns = {"title": (title, "good", "bad"), "body": (body, "soup", "cake"), "shop": (shop, "north", "south")}
     table = pd.DataFrame({name: np.where(*choice) for name, choice in columns.items()})
+    table["body"] += " " + table.index.astype(str)  # Equal texts would leave no rows to validate on.
     path = tmp_path_factory.mktemp("format 2") / "model"
     TextClassifier(category="shop").fit(table, np.column_stack([title ^ shop, body, shop])).save(path)
     assert [block["role"] for block in header_of(path)["blocks"]] == ["texts", "column", "column", "category", "cross"]

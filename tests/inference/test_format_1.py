@@ -36,4 +36,4 @@ def test_its_encoder_still_sees_removed_tokens(extra, tmp_path):
     assert model.scorer.preprocess.remove_tokens == ("bad",)
     assert_as_released(model, "encoder", tmp_path)
     with_token, without = model.predict_proba(["bad good", "good"])
-    assert np.abs(with_token - without).max() > 1e-3
+    assert np.abs(with_token - without).max() > 1e-4  # Ten times what the comparison above allows

@@ -39,7 +39,7 @@ def own_kind(name="mine", **kind):
         ({"seed": None}, ["seed is null"]),
         ({"split": {"test": 0.6, "validation": 0.4}}, ["split.validation", "split.test"]),
         ({"features": {"min_df": 2}}, ["features.min_df"]),
-        ({"features": {"use": ["embedding"]}}, ["features.embedding.encoder"]),
+        (own_kind("embedding", weighting="relevance", encoder=None), ["features.embedding.encoder"]),
         (own_kind(), ["features.mine.weighting is missing", "text"]),
         (own_kind(weighting="bm25"), ["features.mine.weighting", "tfidf"]),
         (own_kind(weighting="counts", ngram_range=[2, 1]), ["features.mine.ngram_range", "[shortest, longest]"]),
