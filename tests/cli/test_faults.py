@@ -11,6 +11,7 @@ import pytest
 
 from tests.cli.conftest import write_csv
 
+pytestmark = pytest.mark.slow
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits and signals")
 CAPS = {"RLIMIT_DATA": 2**30, "RLIMIT_CPU": 20}
 

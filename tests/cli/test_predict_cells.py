@@ -18,6 +18,8 @@ import pytest
 import textlogit
 from tests.cli.conftest import write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def printed(done):
     return list(csv.DictReader(io.StringIO(done.stdout)))

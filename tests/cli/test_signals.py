@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")]
 ROOT = Path(__file__).parents[2]
 SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"]
 STAGES = [path.stem for path in sorted(ROOT.glob("stages/*.py")) if "run_main(" in path.read_text(encoding="utf-8")]

@@ -113,8 +113,9 @@ def test_json_lines_split_each_file(describe):
     assert rows(table) == [("a\nb", "up", "train"), ("好\u2028", "up", "test"), ("c", "0", "train")]
 
 
-def test_a_described_csv_may_hold_a_text_of_megabytes(tmp_path):
-    long = 'one, "two"\n' * 230_000  # 2.5 MB, where Python's csv module stops at 128 kB and Arrow's block at 1 MB
+@pytest.mark.parametrize("gap", [" ", "\n"], ids=["one line", "many lines"])
+def test_a_described_csv_may_hold_a_text_of_megabytes(tmp_path, gap):
+    long = f'one, "two"{gap}' * 230_000  # 2.5 MB, where Python's csv module stops at 128 kB and Arrow's block at 1 MB
     with (tmp_path / "long.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("text", "label"), ("short", "a"), (long, "b"), ("last", "a")])
     (tmp_path / "long.yaml").write_text("{format: csv, file: long.csv}")

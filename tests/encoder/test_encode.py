@@ -11,6 +11,7 @@ from textlogit.encoder.encode import encode
 from textlogit.encoder.source import identify
 from textlogit.errors import InputError
 
+pytestmark = pytest.mark.slow
 WORDS = ["good", "bad", "soup", "late", "team", "never", "bank", "card", "film", "rain"]
 
 

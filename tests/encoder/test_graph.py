@@ -7,7 +7,7 @@ from textlogit.encoder.graph import external_locations
 from textlogit.encoder.source import identify
 from textlogit.errors import InputError
 
-pytestmark = pytest.mark.usefixtures("extra")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("extra")]
 
 
 def with_data(first, second):

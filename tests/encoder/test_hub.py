@@ -16,6 +16,7 @@ import pytest
 from tests.encoder import tiny
 from textlogit.encoder.source import EncoderId, identify
 
+pytestmark = pytest.mark.slow
 NAME, NEW, OLD = "owner/tiny", "1" * 40, "2" * 40
 REVISIONS = {"main": NEW, "refs/pr/1": OLD, NEW: NEW, OLD: OLD}
 PATIENCE = 1  # Seconds. The product's own limits would only make these tests slow.

@@ -6,6 +6,7 @@ import pytest
 
 from tests.encoder import tiny
 
+pytestmark = pytest.mark.slow
 STAGE = """
 from textlogit.errors import InputError
 from textlogit.encoder.source import identify

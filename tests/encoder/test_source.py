@@ -14,6 +14,8 @@ from textlogit.encoder.encode import encode
 from textlogit.encoder.source import EncoderId, identify
 from textlogit.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hub(minilm):

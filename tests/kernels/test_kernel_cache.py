@@ -8,6 +8,7 @@ import pytest
 
 import textlogit
 
+pytestmark = pytest.mark.slow
 PROGRAM = """import numpy as np
 from textlogit.arrays.strings import Strings
 print(Strings.of(["a", "bc"]).take(np.array([1, 0])).to_list())"""
