@@ -6,16 +6,21 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from tests.build import examples_of
 from textlogit.data.examples import TEST, Origin
+from textlogit.data.python_labels import as_targets
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.evaluation.summary import summarize
-from textlogit.settings.params import Split
+from textlogit.settings.params import Params, Split
+from textlogit.text.dataset import prepare
 from textlogit.training.defaults import small_grid
 from textlogit.training.fitting import fit
 
 
-def test_evaluation_matches_scikit_learn(make_dataset):
-    dataset = make_dataset(rows=601)
+def test_evaluation_matches_scikit_learn(make_texts):
+    texts, labels = make_texts(rows=601)
+    texts = [f"{text} {row}" for row, text in enumerate(texts)]  # Equal texts would count as one in the interval.
+    dataset = prepare(examples_of(texts, as_targets(labels)), Params())
     model, rows = fit(dataset, small_grid()).model, dataset.rows(TEST)
     texts, labels = dataset.texts.take(rows).to_list(), dataset.targets.classes[dataset.targets.y[rows]]
     found, predicted = evaluate(model, dataset), model.predict(texts)

@@ -189,7 +189,7 @@ def test_wrong_settings_of_format_2_are_refused(format_2, tmp_path, header):
         (4, {"column": 1}),
         (1, {"ngrams": {"weighting": "other"}}),
         (1, {"ngrams": {"weighting": "counts"}}),
-        (1, {"ngrams": {"weighting": "relevance", "char_range": [3, 5]}}),
+        (1, {"ngrams": {"weighting": "relevance", "char_range": [5, 3]}}),
         (2, {"ngrams": {"weighting": "relevance", "ngram_range": [1, 10**9]}}),
     ],
     ids=str,

@@ -13,8 +13,8 @@ from textlogit.inference.head import OneLabelHead
 from textlogit.inference.model import Model
 from textlogit.settings.params import Kind, Params, Preprocess
 from textlogit.text.dataset import prepare
-from textlogit.training.finalize import train_scorer
 from textlogit.training.runs import Run
+from textlogit.training.scorers import train_scorer
 
 FORMAT_1 = Path(__file__).with_name("format1.safetensors")
 FORMAT_1_PROBABILITIES = {

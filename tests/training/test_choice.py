@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.build import one_label
-from textlogit.data.examples import TRAIN, VALIDATION, Examples
+from tests.build import examples_of, one_label
+from textlogit.data.examples import TRAIN, VALIDATION
 from textlogit.errors import InputError
-from textlogit.settings.params import KINDS
-from textlogit.text.dataset import Dataset
+from textlogit.settings.params import KINDS, Params
+from textlogit.text.dataset import prepare
 from textlogit.training.choice import choose
 from textlogit.training.defaults import LOSS, OPTIMIZER, RATE, has_default_settings
 from textlogit.training.runs import Result, Run, Scores
@@ -29,7 +29,8 @@ def result_with(run, **fields):
 
 
 def winner(*results, part=VALIDATION, groups=None, metric="accuracy"):
-    dataset = Dataset(Examples(None, one_label(Y), groups=groups), None, np.full(len(Y), part, np.int8))
+    dataset = prepare(examples_of(map(str, range(len(Y))), one_label(Y), groups=groups), Params())
+    dataset = replace(dataset, split=np.full(len(Y), part, np.int8))
     return choose(results, dataset, metric)
 
 

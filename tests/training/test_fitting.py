@@ -11,9 +11,10 @@ from textlogit.inference.weights import Weights
 from textlogit.settings.params import KINDS, Features, Finalize, Params, Split, Train
 from textlogit.training.calibration import fit_temperature
 from textlogit.training.defaults import small_grid
-from textlogit.training.finalize import finalize, score_rows, train_scorer
+from textlogit.training.finalize import finalize
 from textlogit.training.fitting import fit
 from textlogit.training.grid import train_grid
+from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.sweep import SweepSettings
 
 AS_TRAINED = Finalize(refit=False, calibrate=False, mix_classes=False)
@@ -32,15 +33,16 @@ def test_without_a_refit_the_model_is_the_grids_run(make_dataset, name, classes)
     texts = dataset.texts.take(dataset.rows(VALIDATION))
     settings = SweepSettings(name, params.train, 0, with_curves=False, keep_outputs=True)
     for result in train_grid(featurize(dataset, KINDS[name], params)[1], KINDS[name], settings):
-        scores = finalize(dataset, result, params).decision_function(texts).reshape(len(texts), -1)
+        scores = finalize(dataset, result, params).model.decision_function(texts).reshape(len(texts), -1)
         np.testing.assert_allclose(scores, result.validation_outputs, rtol=1e-4, atol=1e-4)
 
 
 def test_the_temperature_comes_from_rows_that_the_scores_had_not_seen(make_dataset):
-    dataset, params = make_dataset(classes=2), small_grid()
+    dataset, params = make_dataset(rows=2600, classes=2), small_grid()  # A smaller table would be cross-validated.
     fitted, rows = fit(dataset, params), dataset.rows(VALIDATION)
     unseen = train_scorer(dataset, dataset.rows(TRAIN), KINDS["relevance"], fitted.results[fitted.winner].run, params)
-    expected = fit_temperature(score_rows(unseen, dataset, rows), dataset.targets.take(rows))[0]
+    distinct = len(set(dataset.texts.take(rows).to_list()))
+    expected = fit_temperature(score_rows(unseen, dataset, rows), dataset.targets.take(rows), distinct)[0]
     assert fitted.model.head.temperature == pytest.approx(expected, rel=1e-3)
     assert fit(dataset, params, for_report=True).model.head.temperature == pytest.approx(expected, rel=1e-3)
     assert len(fitted.model.scorer.featurizer.blocks[0].vocabulary) > len(unseen.featurizer.blocks[0].vocabulary)
@@ -70,9 +72,9 @@ def test_mixing_repairs_biased_scores_but_leaves_class_weights_alone(make_datase
     biased = replace(fitted.model.scorer, weights=Weights(fitted.model.scorer.weights.values))
     biased.weights.bias[0] += 2
     winner = replace(fitted.results[fitted.winner], validation_outputs=None)
-    mixed, unmixed = finalize(dataset, winner, params, biased), replace(fitted.model, scorer=biased)
+    mixed, unmixed = finalize(dataset, winner, params, biased).model, replace(fitted.model, scorer=biased)
     assert evaluate(mixed, dataset).scores["accuracy"] > evaluate(unmixed, dataset).scores["accuracy"] + 0.1
     balanced = replace(params, train=replace(params.train, class_weight="balanced"))
     np.testing.assert_array_equal(
-        finalize(dataset, winner, balanced, biased).scorer.weights.values, biased.weights.values
+        finalize(dataset, winner, balanced, biased).model.scorer.weights.values, biased.weights.values
     )
