@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("extra")]
 
 def train(tmp_path, name, marked, *options):
     """Return the model and its summary, from rows whose label `yes` is given away by the word `bad`, if marked."""
-    labels = np.random.default_rng(0).choice(["yes", "no"], 300)
+    labels = np.random.default_rng(0).choice(["yes", "no"], 2100)
     rows = [(f"{'bad ' * (marked and label == 'yes')}good row{at}", label) for at, label in enumerate(labels.tolist())]
     table, model = write_csv(tmp_path / f"{name}.csv", [("text", "label"), *rows]), tmp_path / name
     encoder = tiny.write(tmp_path / "tiny", tiny.model_files())

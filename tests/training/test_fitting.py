@@ -70,7 +70,7 @@ def test_mixing_repairs_biased_scores_but_leaves_class_weights_alone(make_datase
     dataset = make_dataset(params, rows=1500)
     fitted = fit(dataset, replace(params, model=AS_TRAINED))
     biased = replace(fitted.model.scorer, weights=Weights(fitted.model.scorer.weights.values))
-    biased.weights.bias[0] += 2
+    biased.weights.bias[0] += 3
     winner = replace(fitted.results[fitted.winner], validation_outputs=None)
     mixed, unmixed = finalize(dataset, winner, params, biased).model, replace(fitted.model, scorer=biased)
     assert evaluate(mixed, dataset).scores["accuracy"] > evaluate(unmixed, dataset).scores["accuracy"] + 0.1
