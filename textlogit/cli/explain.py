@@ -19,7 +19,10 @@ def run(arguments: Namespace) -> None:
     else:
         explanation = model.explain(_row(model, arguments.text), _label(model, arguments.label))
         shares = {name: _records(getattr(explanation, name), "share") for name in ("words", "categories")}
-        value, lines = asdict(explanation) | shares, str(explanation)
+        for word, column in zip(shares["words"], explanation.word_columns, strict=False):
+            word["column"] = column
+        fields = {name: field for name, field in asdict(explanation).items() if name != "word_columns"}
+        value, lines = fields | shares, str(explanation)
     if arguments.json:
         print_json(value)
     else:

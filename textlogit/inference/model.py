@@ -12,8 +12,9 @@ from textlogit.data.inputs import Inputs
 from textlogit.data.python_inputs import one_row, pieces_of
 from textlogit.data.targets import Targets
 from textlogit.inference import storage
-from textlogit.inference.explain import Explanation, explain, strongest_words
+from textlogit.inference.explain import Explanation, explain
 from textlogit.inference.storage import Contents
+from textlogit.inference.strongest import strongest_words
 from textlogit.parallel.threads import thread_map
 
 

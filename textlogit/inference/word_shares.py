@@ -1,4 +1,4 @@
-"""Dividing one text's score among its tokens.
+"""Dividing one row's score among its tokens and categories.
 
 A column adds its value × its weight to the score: its term. A term is divided equally among the occurrences of its
 n-gram in the text, and each occurrence's share equally among the tokens that it is made of.
@@ -36,8 +36,10 @@ class _Occurrences(NamedTuple):
     places: ndarray  # occurrences × members. The start mark's place is -1, and the end mark's is the number of tokens.
 
 
-def row_shares(scorer: Scorer, row: Tokenized, direction: ndarray) -> tuple[ndarray, ndarray]:
-    """Return the shares of one row's tokens, and of its categories, in its scores @ direction.
+def column_shares(
+    scorer: Scorer, row: Tokenized, direction: ndarray
+) -> tuple[list[list[tuple[str, float]]], list[float]]:
+    """Return each text column's tokens with their shares of one row's scores @ direction, and each category's share.
 
     What a word adds only beside a category's value is the word's share.
     """
@@ -51,7 +53,8 @@ def row_shares(scorer: Scorer, row: Tokenized, direction: ndarray) -> tuple[ndar
         else:
             first = row.cells.offsets[column] if role == "column" else 0
             of_words[first : first + len(shares)] += shares
-    return of_words, of_categories
+    texts = zip(row.cells.to_lists(), np.split(of_words, row.cells.offsets[1:-1]), strict=True)
+    return [list(zip(words, own.tolist(), strict=True)) for words, own in texts], of_categories.tolist()
 
 
 def _token_shares(block: Block, weights: ndarray, tokens: Tokens, direction: ndarray) -> ndarray:

@@ -9,10 +9,15 @@ import pytest
 
 from textlogit import InputError, TextClassifier
 from textlogit.arrays.strings import Strings
-from textlogit.data.python_inputs import as_labels
+from textlogit.data.examples import Examples, Origin
+from textlogit.data.inputs import Columns, Inputs
+from textlogit.data.python_labels import as_targets
+from textlogit.features.weightings import WEIGHTINGS
 from textlogit.settings.params import KINDS, Features, Kind, Preprocess
 from textlogit.text.dataset import prepare
-from textlogit.training.fitting import fit, small_grid
+from textlogit.training.defaults import small_grid
+from textlogit.training.finalize import finalize
+from textlogit.training.fitting import fit
 
 TELLING = {"bad": ["awful", "boring", "差"], "good": ["lovely", "superb", "赞"], "odd": ["strange", "weird", "怪"]}
 FILLERS = ["the", "film", "is", "not", "a", "banana", "Running", ",", ":)", "Café"]
@@ -35,6 +40,16 @@ MORE_KINDS = {
     "min_df": Kind("tfidf", (1, 2), 2, (2, 5), min_df=8),
 }
 DEFAULT = Preprocess()
+COLUMNS = Columns(("title", "body"), ("channel", "desk"))
+ROWS = [
+    dict(zip(COLUMNS.names, cells, strict=True))
+    for cells in [
+        ("Awful film", TEXTS[5], "mail", "bad"),
+        ("", "not lovely", "", "any"),
+        ("superb superb", "", "a new value", "Good"),
+        ("", "", "chat", ""),
+    ]
+]
 
 
 @cache
@@ -43,8 +58,29 @@ def trained(kind=KINDS["relevance"], classes=2, preprocess=DEFAULT):
     labels = list(TELLING)[:classes] * 60
     rows = [[random.choice(TELLING[label]), *random.choice(FILLERS, random.integers(7))] for label in labels]
     params = replace(small_grid(learning_rates=[1.0]), preprocess=preprocess, features=Features(("k",), {"k": kind}))
-    names, y = as_labels(labels)
-    return fit(prepare(Strings.of(" ".join(random.permutation(row)) for row in rows), y, names, params), params).model
+    texts = Strings.of(" ".join(random.permutation(row)) for row in rows)
+    return fit(prepare(Examples(Inputs((texts,)), as_targets(labels)), params), params).model
+
+
+@cache
+def trained_on_columns(kind=KINDS["relevance"], form="two classes"):
+    """Return a model with every role of block, whichever run validation would choose."""
+    random = np.random.default_rng(0)
+    labels = list(TELLING)[: 2 if form == "two classes" else 3] * 100
+    others = random.permutation(labels) if form == "tags" else labels
+    cells = [
+        [" ".join([random.choice(TELLING[label]), *random.choice(FILLERS, 2)]) for label in labels],
+        [" ".join([*random.choice(FILLERS, 4), random.choice(TELLING[label])]) for label in others],
+        random.choice(["mail", "chat", ""], len(labels)).tolist(),
+        [label if random.random() < 0.5 else "any" for label in labels],
+    ]
+    title, body, channel, desk = map(Strings.of, cells)
+    targets = as_targets([{a, str(b)} for a, b in zip(labels, others, strict=True)] if form == "tags" else labels)
+    examples = Examples(Inputs((title, body), (channel, desk)), targets, origin=Origin(columns=COLUMNS))
+    params = replace(small_grid(learning_rates=[1.0], epochs=2), features=Features(("k",), {"k": kind}))
+    done = fit(prepare(examples, params), params)
+    crossed = next(result for result in done.results if result.run.cross_weight)
+    return finalize(done.dataset, crossed, params)
 
 
 def score_of(model, text, label):
@@ -82,6 +118,71 @@ def test_shares_add_up_with_every_tokenizer(preprocess):
     check_sums(trained(preprocess=preprocess))
 
 
+def check_column_sums(model):
+    assert {block.reading.role for block in model.scorer.featurizer.blocks} == {"texts", "column", "category", "cross"}
+    for row in ROWS:
+        for label in model.classes_:
+            found, expected = model.explain(row, label), score_of(model, row, label)
+            shares, rest = [share for _, share in found.words + found.categories], found.bias + (found.encoder or 0)
+            close = pytest.approx(expected, abs=1e-5 * (1 + np.abs(shares).sum()))
+            assert sum(shares) + rest == close
+            assert sum(found.columns.values()) + rest == close
+
+
+@pytest.mark.parametrize("form", ["two classes", "three classes", "tags"])
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+def test_shares_add_up_over_every_block(weighting, form):
+    check_column_sums(trained_on_columns(Kind(weighting, (1, 2), 1, (2, 3)), form))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["two classes", "tags"])
+def test_shares_add_up_with_columns_and_an_encoder(form):
+    pytest.importorskip("onnxruntime", reason="needs the encoder extra")
+    model = trained_on_columns(replace(KINDS["embedding"], encoder_weights=(1.0,)), form)
+    check_column_sums(model)
+    assert model.explain(ROWS[0]).encoder
+
+
+def test_each_share_stands_under_its_column():
+    found = trained_on_columns().explain(
+        {"title": "awful", "body": "so superb", "channel": "new", "desk": "bad"}, "bad"
+    )
+    assert found.word_columns == ["title", "body", "body"]
+    assert found.columns["title"] > 0 > found.columns["body"]
+    assert found.columns["desk"] > 0 == found.columns["channel"]
+    named = [line[33:] for line in str(found).splitlines()[1:6]]
+    assert named == ["title: awful", "body: so", "body: superb", "channel=new", "desk=bad"]
+
+
+def test_each_tag_is_explained_by_its_own_word():
+    model, row = trained_on_columns(form="tags"), {"title": "awful", "body": "weird", "channel": "", "desk": ""}
+    assert model.explain(row).predicted == ["bad", "odd"]
+    assert "(the prediction is bad, odd)" in str(model.explain(row, "good"))
+    assert [max(model.explain(row, tag).words, key=lambda word: word[1])[0] for tag in ("bad", "odd")] == [
+        "awful",
+        "weird",
+    ]
+    assert {tag: sorted(dict(words)) for tag, words in model.strongest_words(3).items()} == TELLING
+
+
+def test_tags_can_share_a_strongest_word():
+    texts, tags = ["dough", "cake", "steak"], [["bread", "baking"], ["baking"], ["meat"]]
+    model = TextClassifier().fit([f"{texts[row % 3]} {row}" for row in range(90)], tags * 30)
+    found = {tag: sorted(dict(words)) for tag, words in model.strongest_words().items()}
+    assert found == {"baking": ["cake", "dough"], "bread": ["dough"], "meat": ["steak"]}
+
+
+@pytest.mark.slow
+def test_the_command_takes_a_cell_for_each_column(tmp_path):
+    trained_on_columns().save(tmp_path / "model")
+    command = [sys.executable, "-m", "textlogit", "explain", tmp_path / "model", "awful", "film", "mail", "", "--json"]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert [(word["column"], word["word"]) for word in found["words"]] == [("title", "awful"), ("body", "film")]
+    assert list(found["columns"]) == list(COLUMNS.names)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("ngrams", [True, False])
 def test_the_encoder_is_one_term(ngrams):
     pytest.importorskip("onnxruntime", reason="needs the encoder extra")
@@ -145,8 +246,10 @@ def test_bad_arguments_are_refused():
         trained().strongest_words(0)
 
 
+@pytest.mark.slow
 def test_the_command_prints_no_control_characters(tmp_path):
-    model = replace(trained(preprocess=Preprocess("whitespace")), classes_=np.array(["bad\x1b[2J", "good\n"], object))
+    model = trained(preprocess=Preprocess("whitespace"))
+    model = replace(model, head=replace(model.head, classes=np.array(["bad\x1b[2J", "good\n"], object)))
     model.save(tmp_path / "model")
 
     def explain(*arguments):
