@@ -1,17 +1,15 @@
 """Score the saved model on the test rows, and write the metrics. Those that go into git hold no text or label."""
 
-from collections import Counter
-from typing import Any
-
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.evaluation.summary import summarize
+from textlogit.evaluation.tally import classes_json
 from textlogit.files import write_json
 from textlogit.pipeline.fitted import read_fit
 from textlogit.pipeline.scores import rounded, write_records
 from textlogit.pipeline.settings import read_settings
 from textlogit.process import run_main
 from textlogit.training import records
-from textlogit.training.metrics import main_score
+from textlogit.training.metrics import SCORE_NAMES, main_score
 
 
 def main() -> None:
@@ -24,13 +22,10 @@ def main() -> None:
     write_records("metrics/curves.csv", records.curve_records(results, score))
     write_records("metrics/best_curve.csv", records.progress_records(winner))
     write_records("metrics/best_by_rate.csv", records.rate_records(results))
-    classes: dict[str, Any] = {"classes": [], "confusion": []}
+    write_json("metrics/classes.json", classes_json(evaluation))
     if evaluation:
-        cells = Counter(zip(evaluation.truth.y.tolist(), evaluation.predicted.y.tolist(), strict=True))
-        confusion = [{"true": true, "predicted": given, "rows": rows} for (true, given), rows in sorted(cells.items())]
-        classes = {"classes": evaluation.per_class(), "confusion": confusion}
-        print(f"Test accuracy {evaluation.scores['accuracy']:.2%}, against a baseline of {evaluation.baseline:.2%}.")
-    write_json("metrics/classes.json", classes)
+        name, value = SCORE_NAMES[score], evaluation.scores[score]
+        print(f"Test {name} {value:.2%}, against a baseline of {evaluation.baseline:.2%}.")
 
 
 if __name__ == "__main__":

@@ -1,94 +1,43 @@
 import csv
-import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
+from tests.report.tables import NOTHING_FOUND, examples_of, fitted, table, tagged, written
 from textlogit.arrays.strings import Strings
 from textlogit.audit.audit import audit
 from textlogit.audit.results import Conflict, Conflicts, Group, Leaks, Overlap, Score, Shortcut, Suspect
-from textlogit.data.python_inputs import as_labels
+from textlogit.data.examples import TEST, Examples, Origin
+from textlogit.data.inputs import Columns, Inputs
+from textlogit.data.python_labels import as_targets
 from textlogit.evaluation.evaluate import evaluate
-from textlogit.evaluation.learning_curve import learning_curve
 from textlogit.features.splits import featurize
-from textlogit.report.page import write_report
-from textlogit.report.shading import located, shortened
+from textlogit.report.page import write_evaluation_report
 from textlogit.settings.params import Params, Preprocess, Split, Train
 from textlogit.text.dataset import prepare
-from textlogit.text.tokenizers import tokenize
 from textlogit.training.choice import choose
 from textlogit.training.finalize import finalize
-from textlogit.training.fitting import Fit, fit, small_grid
+from textlogit.training.fitting import Fit
 from textlogit.training.grid import train_grid
-from textlogit.training.sweep import Study
+from textlogit.training.sweep import SweepSettings
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+pytestmark = pytest.mark.slow
+
+LEADING = ["verdict", "classes", "confusions", "errors", "confidence"]
+LINKS_WORK = "[...document.links].every(link => document.querySelector(link.hash))"
 MARKUP = '<script>document.title="x"</script><img src=x>'
-
-
-def table(labels, rows, wrong=0.1, words=3):
-    """Each text has one of its class's words among common ones, and some texts have another class's."""
-    random = np.random.default_rng(0)
-    y = np.arange(rows) % len(labels)
-    topics = np.where(random.random(rows) < wrong, (y + 1) % len(labels), y)
-    numbers = topics * words + random.integers(words, size=rows)
-    texts = [f"{chr(0x4E00 + number)} Word{random.integers(30)} and w{random.integers(30)}" for number in numbers]
-    return texts, [labels[at] for at in y]
-
-
-def dataset_of(texts, labels, params):
-    classes, y = as_labels(labels)
-    return prepare(Strings.of(texts), y, classes, params)
-
-
-def fitted(texts, labels, **changes):
-    params = replace(small_grid(), **changes)
-    return fit(dataset_of(texts, labels, params), params, detailed=True)
-
-
-def written(path, done, source="reviews.csv", **audit_changes):
-    evaluation, rows = evaluate(done.model, done.dataset), np.arange(len(done.dataset.y)) + 1
-    audited = replace(audit(done, evaluation, rows, pa.table({})), **audit_changes)
-    write_report(path, done, evaluation, audited, rows, source)
-    return path
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def show(browser):
-    """Open a report at a phone's width. It must ask for nothing, log nothing and not scroll sideways."""
-    page, problems = browser.new_page(viewport={"width": 375, "height": 700}), []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-
-    def open_report(path):
-        page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
-        page.goto(path.as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 375
-        return page
-
-    yield open_report
-    page.close()
-    assert problems == []
 
 
 def test_the_verdict_and_the_errors_agree_with_the_model(tmp_path, show):
     texts, labels = table(["好评", "差评"], 600)
-    done = fitted(texts, labels)
-    page = show(written(tmp_path / "r.html", done, findings=["Something is off."]))
+    done = fitted(examples_of(texts, labels))
+    page = show(written(tmp_path / "r.html", done, replace(NOTHING_FOUND, findings=["Something is off."])))
     rows = np.flatnonzero(done.dataset.split == 2)
     test_texts = [texts[row] for row in rows]
     right = done.model.predict(test_texts) == np.array(labels)[rows]
@@ -107,10 +56,9 @@ def test_users_text_stays_text(tmp_path, show):
     texts, y = table(labels, 200, wrong=0.3)
     texts = [f"{text} {MARKUP} \0\u202e{'y' * 100}" for text in texts]
     score = Score(0.5, 0.4, 0.6, 10)
-    path = written(
-        tmp_path / "r.html",
-        fitted(texts, y, preprocess=Preprocess("whitespace")),
-        "/home/someone/<b>\udcff.csv",
+    examples = examples_of(texts, y, origin=Origin("/home/someone/<b>\udcff.csv"))
+    found = replace(
+        NOTHING_FOUND,
         findings=[MARKUP],
         shortcuts=(Shortcut(MARKUP, MARKUP, 5, 0.5, 1.0, None),),
         without_shortcuts=score,
@@ -118,7 +66,11 @@ def test_users_text_stays_text(tmp_path, show):
         conflicts=Conflicts(1, 2, (Conflict(MARKUP, (1, 2), (MARKUP, "b")),)),
         suspect_labels=(Suspect(1, MARKUP, MARKUP, MARKUP, 0.9, 0.1),),
     )
+    path = written(
+        tmp_path / "r.html", fitted(examples, preprocess=Preprocess("whitespace")), found, statements=[MARKUP]
+    )
     page = show(path)
+    assert page.inner_text(".statement") == MARKUP
     assert page.title() == "<b>?.csv: textlogit report"
     assert (page.locator("script").count(), page.locator("img, b, [style]").count()) == (1, 0)
     assert sorted(page.locator("#classes td.label").all_inner_texts()) == sorted(labels)
@@ -130,11 +82,13 @@ def test_users_text_stays_text(tmp_path, show):
 
 def test_a_whole_grid_sorts(tmp_path, show):
     params = Params(train=Train(epochs=1))
-    dataset, results = dataset_of(*table(["a", "b"], 200), params), []
+    dataset, results = prepare(examples_of(*table(["a", "b"], 200)), params), []
     for name in params.features.use:
         kind = params.features.kinds[name]
-        results += train_grid(featurize(dataset, kind)[1], kind, Study(name, params.train, 0))
-    winner = choose(results, dataset, params)
+        results += train_grid(
+            featurize(dataset, kind, params)[1], kind, SweepSettings(name, params.train, 0, True, False)
+        )
+    winner = choose(results, dataset, params.model.metric)
     done = Fit(dataset, params, results, winner, finalize(dataset, results[winner], params))
     page = show(written(tmp_path / "r.html", done))
 
@@ -148,14 +102,14 @@ def test_a_whole_grid_sorts(tmp_path, show):
     rates = sorted(result.run.learning_rate for result in results)
     assert list(map(float, sorted_by("Learning rate"))) == rates[::-1]
     assert list(map(float, sorted_by("Learning rate"))) == rates
-    alive = sorted((result.train_accuracy for result in results if not result.diverged), reverse=True)
+    alive = sorted((result.train.main for result in results if not result.diverged), reverse=True)
     assert len(alive) < 504
     assert sorted_by("Train") == [f"{score:.1%}" for score in alive] + ["diverged"] * (504 - len(alive))
 
 
 def test_150_classes(tmp_path, show):
     labels = [f"a_rather_long_name_of_the_intent_number_{number}" for number in range(150)]
-    page = show(written(tmp_path / "r.html", fitted(*table(labels, 1500))))
+    page = show(written(tmp_path / "r.html", fitted(examples_of(*table(labels, 1500)))))
     assert page.locator("#classes tbody tr").count() == page.locator("#words dt").count() == 150
     assert (tmp_path / "r.html").stat().st_size < 400_000
 
@@ -170,10 +124,11 @@ def test_150_classes(tmp_path, show):
     ],
 )
 def test_missing_and_tiny_parts_are_admitted(tmp_path, show, rows, split, said, curve):
-    page = show(written(tmp_path / "r.html", fitted(*table(["a", "b"], rows), split=split)))
+    done = fitted(examples_of(*table(["a", "b"], rows)), split=split)
+    page = show(written(tmp_path / "r.html", done, audit(done, evaluate(done.model, done.dataset))))
     assert said in page.inner_text("#verdict")
     assert curve in page.inner_text("#labels")
-    assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
+    assert page.evaluate(LINKS_WORK)
 
 
 def test_the_command_writes_the_same_bytes_twice(tmp_path):
@@ -187,35 +142,91 @@ def test_the_command_writes_the_same_bytes_twice(tmp_path):
     assert tmp_path.name.encode() not in page
 
 
-@pytest.mark.parametrize(("words", "outlook"), [(1, "flat"), (1000, "rising")])
-def test_more_labels_help_only_while_words_are_unseen(words, outlook):
-    curve = learning_curve(fitted(*table(["a", "b"], 3000, wrong=0, words=words)))
-    assert curve.outlook == outlook
-    assert curve.sizes == pytest.approx([2100 / 2**halvings for halvings in (4, 3, 2, 1, 0)], rel=0.02)
+def test_tags_are_missing_or_extra(tmp_path, show):
+    texts, labels = tagged(8, 800)
+    labels = [[tag.replace("tag-0", MARKUP) for tag in own] for own in labels]
+    done = fitted(examples_of(texts, labels))
+    page, rows = show(written(tmp_path / "r.html", done)), done.dataset.rows(TEST)
+    true, given = [labels[row] for row in rows], done.model.predict_labels([texts[row] for row in rows])
+    binary = MultiLabelBinarizer().fit(labels).transform
+    assert f"micro F1 is {f1_score(binary(true), binary(given), average='micro'):.1%} on" in page.inner_text(".lead")
+    assert "Precision at 1" in page.inner_text(".tiles")
+    said = " ".join(page.locator("main > section:not(#audit)").all_text_contents()).lower()
+    assert "accurac" not in said and "confusion" not in said
+    missing = Counter(tag for own, theirs in zip(true, given, strict=True) for tag in own if tag not in theirs)
+    extra = Counter(tag for own, theirs in zip(true, given, strict=True) for tag in theirs if tag not in own)
+    cells = [row.split("\t") for row in page.locator("#classes tbody tr").all_inner_texts()]
+    assert {row[0].strip(): (int(row[5]), int(row[6])) for row in cells} == {
+        t: (missing[t], extra[t]) for t in missing | extra
+    }
+    errors = [line.split(" · ") for line in page.locator("#errors li > p.faint").all_inner_texts()]
+    assert [error.split()[0] for *_, error in errors] == ["extra"] * 10 + ["missing"] * 10
+    for place, _, error in errors:
+        row, (kind, tag) = int(place.removeprefix("Row ")) - 1, error.rpartition(" at ")[0].split(" ", 1)
+        assert (tag in labels[row]) == (kind == "missing") != (tag in done.model.predict_labels([texts[row]])[0])
+    tag = errors[0][2].rpartition(" at ")[0].removeprefix("extra ").replace(MARKUP, "tag-0")
+    assert page.locator("#errors li").first.locator("mark.w4").inner_text() == tag.replace("tag-", "thing")
+    assert page.locator("img").count() == 0
 
 
-@pytest.mark.parametrize(
-    ("settings", "text", "expected"),
-    [
-        (Preprocess(), " Not  ＧＯＯＤ,Straße ﬁne。好吃", ["Not", "ＧＯＯＤ", ",", "Straße", "ﬁne", "。", "好", "吃"]),
-        (Preprocess("whitespace"), "Straße, OK?", ["Straße,", "OK?"]),
-        (Preprocess(remove_tokens=("so bad", ":(")), "so bad :( good", ["good"]),
-        (
-            Preprocess("tweet", clean_tweets=True, stop_words=True, drop_punctuation=True, stem=True),
-            "@ann I am #Happy, Running! :) https://example.com",
-            ["Happy", "Running", ":)"],
-        ),
-    ],
-)
-def test_shading_finds_the_words_as_they_were_written(settings, text, expected):
-    words = [(word, at + 1.0) for at, word in enumerate(tokenize(Strings.of([text]), settings).to_lists()[0])]
-    pieces = list(located(text, words, settings))
-    assert "".join(piece for piece, _ in pieces) == text
-    assert [piece for piece in pieces if piece[1]] == [(word, at + 1.0) for at, word in enumerate(expected)]
+def test_700_tags(tmp_path, show):
+    page = show(written(tmp_path / "r.html", fitted(examples_of(*tagged(700, 4000)))))
+    assert page.locator("#classes tbody tr").count() == 700
+    assert "The 20 of 700 labels with the most errors." in page.inner_text("#confusions")
+    assert page.evaluate("document.documentElement.scrollHeight") < 12_000
+    assert (tmp_path / "r.html").stat().st_size < 500_000
 
 
-def test_a_long_text_keeps_its_decisive_passage():
-    pieces = [("filler ", 0.01)] * 500 + [("dreadful", 2.0)] + [(" filler", 0.01)] * 500
-    text = "".join(piece for piece, _ in shortened(pieces))
-    assert "dreadful" in text and "[…]" in text
-    assert len(text) < 600
+def test_errors_show_each_columns_share(tmp_path, show):
+    bodies, labels = table(["a", "b"], 600)
+    cells = {"<b>title": [f"t{row % 7}" for row in range(600)], "body": bodies, "channel": ["mail", "<img>", ""] * 200}
+    title, body, channel = map(Strings.of, cells.values())
+    origin = Origin(columns=Columns(("<b>title", "body"), ("channel",)))
+    done = fitted(Examples(Inputs((title, body), (channel,)), as_targets(labels), origin=origin))
+    page = show(written(tmp_path / "r.html", done))
+    first = page.locator("#errors li").first
+    row = {name: column[int(first.inner_text().split()[1]) - 1] for name, column in cells.items()}
+    # Two classes share a score, so the prediction's lead over the label is twice that score.
+    shares = [f"{name} {2 * share:+.2f}" for name, share in done.model.explain(row).columns.items()]
+    assert first.locator("dt").all_text_contents() == shares
+    assert first.locator("dd").all_inner_texts() == [cell or "(empty)" for cell in row.values()]
+    assert first.locator("mark.w4").inner_text() == row["body"][0]
+    assert {"Category weight", "Cross weight"} <= set(page.locator("#grid th").all_text_contents())
+    assert "cross weight 1" in page.locator("#plots svg text").all_text_contents()
+    assert page.locator("img, b").count() == 0
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_label_that_training_never_saw_is_named(tmp_path, show, several):
+    texts, labels = tagged(4, 300) if several else table(["a", "b"], 300)
+    labels[-5:] = [["unseen"] if several else "unseen"] * 5
+    split = np.repeat(np.int8([0, 1, 2]), [200, 40, 60])
+    done = fitted(examples_of(texts, labels, given_split=split, origin=Origin(test_only_classes=1)))
+    page = show(written(tmp_path / "r.html", done))
+    [doubt] = page.locator(".warning li").all_inner_texts()
+    assert doubt.startswith("Training never saw 1 ") and doubt.endswith("'unseen'.")
+    assert ("for 4 labels" if several else "for 2 classes") in page.inner_text("header")
+    assert "unseen (not in training)" in page.text_content("#classes")
+    assert "labelled unseen" in page.inner_text("#errors")
+
+
+@pytest.mark.parametrize("make", [lambda: table(["a", "b"], 400), lambda: tagged(5, 400)])
+def test_a_saved_model_gets_the_leading_sections(tmp_path, show, make):
+    done, path = fitted(examples_of(*make())), tmp_path / "r.html"
+    dataset = replace(done.dataset, split=np.full(400, TEST, np.int8))
+    write_evaluation_report(path, done.model, dataset, evaluate(done.model, dataset), [MARKUP], ["It beats the other."])
+    page = show(path)
+    assert page.evaluate("[...document.querySelectorAll('section')].map(section => section.id)") == LEADING
+    assert "400 test rows" in page.inner_text(".lead")
+    assert (page.inner_text(".warning li"), page.inner_text(".statement")) == (MARKUP, "It beats the other.")
+    assert "validation" not in page.inner_text("body").lower()
+    assert page.evaluate(LINKS_WORK)
+
+
+def test_a_table_without_labels_gets_only_a_verdict(tmp_path, show):
+    done, path = fitted(examples_of(*table(["a", "b"], 100))), tmp_path / "r.html"
+    write_evaluation_report(path, done.model, done.dataset, None, ["The words have shifted."], [])
+    page = show(path)
+    assert page.locator("section").count() == 1
+    assert "the table has no labels" in page.inner_text(".lead")
+    assert page.inner_text(".warning li") == "The words have shifted."

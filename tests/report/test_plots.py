@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from textlogit.evaluation.tally import Tally
 from textlogit.report import plots, style
 
 # A glyph that would be drawn as an empty box is a warning.
@@ -33,10 +34,16 @@ def make_grid(**axes):
     return grid.assign(run=grid.index + 100, updates=100, feature_count=feature_count, diverged=False)
 
 
-def inputs(grid, classes=("bad", "good"), confusion=None):
+def inputs(grid):
     curves = pd.concat(grid[["run", *SCORES[:3]]].assign(updates=updates) for updates in [0, 50, 100])
     winner = grid.run[grid.validation_accuracy.fillna(grid.train_accuracy).idxmax()]
-    return grid, curves, winner, list(classes), confusion
+    return grid, curves, winner
+
+
+def tally_of(classes, counts):
+    right, wrong = np.diag(counts), counts - np.diag(np.diag(counts))
+    swaps = np.column_stack([*wrong.nonzero(), wrong[wrong.nonzero()]])
+    return Tally(classes, True, right, wrong.sum(axis=1), wrong.sum(axis=0), swaps)
 
 
 def line(axes, label):
@@ -46,7 +53,7 @@ def line(axes, label):
 
 def confusion_figure(classes, counts=None, **options):
     counts = np.eye(len(classes), dtype=int) + 1 if counts is None else counts
-    return plots.figures(*inputs(make_grid(), classes, counts), **options)["confusion"]
+    return plots.error_figure(tally_of(classes, counts), **options)
 
 
 def row_labels(axes):
@@ -66,11 +73,12 @@ def assert_nothing_is_cut_off(figure):
         ({"samples": [np.nan], "learning_rate": [0.1, 0.2, 3]}, ["learning_rates"]),
         ({"batch_size": [1, 8, 5000]}, ["batch_size"]),
         ({"features": ["bigrams", "bigrams_top1000" * 9]}, ["feature_count"]),
+        ({"category_weight": [0.3, 1], "cross_weight": [0, 1]}, ["categories"]),
         (DEFAULT, ["learning_rates", "loss", "feature_count"]),
     ],
 )
 def test_a_figure_is_drawn_only_for_what_the_grid_varies(axes, further):
-    figures = plots.figures(*inputs(make_grid(**axes)), baseline=0.5)
+    figures = plots.grid_figures(*inputs(make_grid(**axes)), baseline=0.5)
     assert set(figures) == {"overview", "curves", *further}
     for figure in figures.values():
         assert_nothing_is_cut_off(figure)
@@ -78,7 +86,7 @@ def test_a_figure_is_drawn_only_for_what_the_grid_varies(axes, further):
 
 def test_the_phrase_tutorial_gets_its_four_figures():
     grid = make_grid(features=KINDS[1:4], optimizer=["sgd", "batch"], learning_rate=RATES, samples=[10_000, 100_000])
-    figures = plots.figures(*inputs(grid.assign(validation_accuracy=np.nan)))
+    figures = plots.grid_figures(*inputs(grid.assign(validation_accuracy=np.nan)))
     assert sum(name.startswith("learning_rates") for name in figures) == 4
     for words, samples in itertools.product(["set_of_words", "bag_of_words"], [10_000, 100_000]):
         panels = figures[f"learning_rates_{words}_{samples}"].axes
@@ -93,13 +101,13 @@ def test_the_test_score_never_picks_a_run(validation, expected):
     grid = make_grid(features=["winner", "other"], l2=[0, 1, 2])
     scores = {"train_accuracy": [0.9, 0.8, 0.7], "validation_accuracy": validation, "test_accuracy": [0.51, 0.52, 0.99]}
     grid = pd.concat([grid[:3].assign(**scores).assign(train_accuracy=1.0), grid[3:].assign(**scores)])
-    (axes,) = plots.figures(*inputs(grid))["overview"].axes
+    (axes,) = plots.grid_figures(*inputs(grid))["overview"].axes
     assert line(axes, "test").get_xdata()[1] == expected
 
 
 def test_the_winner_stands_for_the_runs_that_tie_with_it():
     grid, curves, *_ = inputs(make_grid(learning_rate=[0.1, 1, 10]).assign(validation_accuracy=0.8))
-    figures = plots.figures(grid, curves, 101, [], None)
+    figures = plots.grid_figures(grid, curves, 101)
     assert "rate 1," in row_labels(figures["overview"].axes[0])[0]
     assert list(line(figures["curves"].axes[0], "minibatch, rate 1").get_ydata()) == [grid.train_loss[1]] * 3
 
@@ -108,7 +116,7 @@ def test_diverged_runs_are_marked():
     grid = make_grid(features=["tfidf", "frequency"], optimizer=["sgd", "batch"], learning_rate=RATES)
     grid["diverged"] = (grid.learning_rate > 1) | (grid.features == "frequency") | (grid.optimizer == "batch")
     grid.loc[grid.diverged, SCORES] = np.nan
-    figures = plots.figures(*inputs(grid))
+    figures = plots.grid_figures(*inputs(grid))
     axes = figures["learning_rates"].axes[0]
     colour = line(axes, "sgd").get_color()
     crosses = [list(mark.get_xdata()) for mark in axes.lines if (mark.get_marker(), mark.get_color()) == ("x", colour)]
@@ -120,9 +128,32 @@ def test_diverged_runs_are_marked():
 
 def test_the_baseline_is_optional_and_in_view():
     data = inputs(make_grid(learning_rate=RATES).assign(test_accuracy=np.nan))
-    assert [line.get_label() for line in plots.figures(*data)["learning_rates"].axes[0].lines] == ["minibatch"]
-    axes = plots.figures(*data, baseline=0.1)["learning_rates"].axes[0]
+    assert [line.get_label() for line in plots.grid_figures(*data)["learning_rates"].axes[0].lines] == ["minibatch"]
+    axes = plots.grid_figures(*data, baseline=0.1)["learning_rates"].axes[0]
     assert axes.get_ylim()[0] < line(axes, "commonest label").get_ydata()[0] == 0.1
+
+
+def test_with_several_labels_every_figure_says_micro_f1():
+    grid, curves, winner = inputs(make_grid(learning_rate=[0.1, 1], loss=DEFAULT["loss"]))
+    grid, curves = (own.rename(columns=lambda name: name.replace("accuracy", "micro_f1")) for own in (grid, curves))
+    figures = plots.grid_figures(grid, curves, winner)
+    assert set(figures) == {"overview", "learning_rates", "curves", "loss"}
+    for figure in figures.values():
+        assert "micro F1" in (svg := plots.to_svg(figure)) and "ccuracy" not in svg
+        assert_nothing_is_cut_off(figure)
+
+
+@pytest.mark.parametrize("errors", [0, 9])
+def test_the_tags_with_most_errors_are_drawn(errors):
+    right, missing, extra = np.zeros((3, 700), int)
+    right[5], missing[[5, 600]], extra[600] = 40, errors, 3 * errors
+    figure = plots.error_figure(
+        Tally([f"tag {at}" for at in range(700)], False, right, missing, extra, np.empty((0, 3)))
+    )
+    assert_nothing_is_cut_off(figure)
+    bars = {own.get_label(): list(own.datavalues[:2]) for own in figure.axes[0].containers}
+    assert row_labels(figure.axes[0])[:2] == (["tag 600", "tag 5"] if errors else ["tag 0", "tag 1"])
+    assert bars == {"missing": [errors, errors], "extra": [3 * errors, 0], "right": [0, 40 if errors else 0]}
 
 
 def test_true_classes_are_rows_and_an_absent_class_is_blank():
@@ -175,7 +206,7 @@ def test_svg_keeps_labels_as_text_whatever_fonts_are_installed(monkeypatch):
 
 
 def test_files_have_the_same_bytes_whatever_the_users_settings(tmp_path):
-    data = inputs(make_grid(), ["$", r"$\bad{$"], np.array([[3, 1], [0, 4]]))
+    data = *inputs(make_grid()), tally_of(["$", r"$\bad{$"], np.array([[3, 1], [0, 4]]))
     first = plots.draw_all(*data, tmp_path / "first")
     with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True}):
         second = plots.draw_all(*data, tmp_path / "第二")

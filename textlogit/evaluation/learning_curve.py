@@ -66,7 +66,7 @@ def learning_curve(fit: Fit) -> LearningCurve | None:
         PARTS[part],
         list(predicted),
         [score for score, _ in scored],
-        [interval(score, groups) for score in scored],
+        [interval(score, groups, len(truth.labels)) for score in scored],
         _outlook(metric, truth, list(predicted.values()), groups),
     )
 

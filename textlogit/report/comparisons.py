@@ -3,7 +3,7 @@
 Each takes the grid with its best runs first, so the first run of any group stands for the group.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +14,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 from matplotlib.transforms import offset_copy
 
+from textlogit.arithmetic import ceil_div
 from textlogit.report.style import GREY, add_legend, add_panel, canvas, series_styles, widest
+from textlogit.training.metrics import SCORE_NAMES, main_score
 
 SPLITS = ["train", "validation", "test"]
 _BASELINE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1, "label": "commonest label"}
 _STEPS = [1, 2, 5, 10]
+
+
+def score_in(grid: pd.DataFrame) -> str:
+    """Return the main score's name in the grid's columns."""
+    return main_score(exclusive="train_accuracy" in grid)
 
 
 @dataclass
@@ -27,9 +34,17 @@ class Runs:
     best_run: int
     baseline: float | None
 
+    @property
+    def score_name(self) -> str:
+        return SCORE_NAMES[score_in(self.grid)]
+
+    def column(self, split: str) -> str:
+        """Return the column of the main score on these rows."""
+        return f"{split}_{score_in(self.grid)}"
+
     @cached_property
     def splits(self) -> list[str]:
-        return [split for split in SPLITS if split == "train" or self.grid[f"{split}_accuracy"].notna().any()]
+        return [split for split in SPLITS if split == "train" or self.grid[self.column(split)].notna().any()]
 
     @cached_property
     def chosen_on(self) -> str:
@@ -38,7 +53,7 @@ class Runs:
     @cached_property
     def ranked(self) -> pd.DataFrame:
         """The winner, then the others by the score that chooses, which is never the test score; diverged runs last."""
-        ranked = self.grid.sort_values(f"{self.chosen_on}_accuracy", ascending=False, kind="stable")
+        ranked = self.grid.sort_values(self.column(self.chosen_on), ascending=False, kind="stable")
         return ranked.sort_values("run", key=lambda run: run != self.best_run, kind="stable")
 
     @property
@@ -48,7 +63,7 @@ class Runs:
 
     @property
     def note(self) -> str:
-        return f"Each point is its best run by {self.chosen_on} accuracy."
+        return f"Each point is its best run by {self.chosen_on} {self.score_name}."
 
     def like_winner(self, *columns: str) -> pd.DataFrame:
         same = self.ranked.groupby(list(columns), dropna=False).ngroup()
@@ -63,12 +78,12 @@ def overview(runs: Runs) -> Figure:
         for run in best.itertuples()
     ]
     left, height = widest("\n".join(labels).splitlines()) + 0.3, max(1.0, 0.55 * len(best))
-    subtitle = f"The best run of each kind by {runs.chosen_on} accuracy; the winner is on top."
+    subtitle = f"The best run of each kind by {runs.chosen_on} {runs.score_name}; the winner is on top."
     figure = canvas("Feature kinds compared", subtitle, left + 4.6, height + 0.7)
     axes = add_panel(figure, left, 0.6, 4.5, height)
     styles = series_styles(SPLITS)
     for index, split in enumerate(runs.splits):
-        scores = best[f"{split}_accuracy"].to_numpy()
+        scores = best[runs.column(split)].to_numpy()
         places = np.arange(len(best)) + 0.27 * (index - (len(runs.splits) - 1) / 2)
         axes.plot(scores, places, linestyle="none", **styles[split])
         for score, place in zip(scores, places, strict=True):
@@ -81,7 +96,7 @@ def overview(runs: Runs) -> Figure:
     axes.set_xticks(
         [tick for tick in MaxNLocator(7, steps=_STEPS).tick_values(high - span, high) if 0 <= tick <= 1 + 1e-9]
     )
-    axes.set(xlim=(high - 1.05 * span, high + 0.18 * span), xlabel="accuracy", ylim=(len(best) - 0.5, -0.5))
+    axes.set(xlim=(high - 1.05 * span, high + 0.18 * span), xlabel=runs.score_name, ylim=(len(best) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_yticks(range(len(best)), labels)
     axes.hlines(np.arange(1, len(best)) - 0.5, *axes.get_xlim(), color="#dddddd", linewidth=0.8)
@@ -90,33 +105,42 @@ def overview(runs: Runs) -> Figure:
 
 
 def learning_rates(runs: Runs, rows: pd.DataFrame, kinds: list[str], title: str) -> Figure:
-    """Accuracy against learning rate, a line per optimizer: a row of panels for each kind, train on the left."""
+    """The score against learning rate, a line per optimizer: a row of panels for each kind, train on the left."""
     collapsed = rows.duplicated(["features", "optimizer", "learning_rate"]).any()
     subtitle = runs.note if collapsed else "Each point is one run."
     groups = {f"{kind}: ": rows[rows.features == kind] for kind in kinds}
-    return _accuracy_against(runs, groups, "learning_rate", "optimizer", title, subtitle)
+    return _score_against(runs, groups, "learning_rate", "optimizer", title, subtitle)
 
 
 def loss_effect(runs: Runs) -> Figure:
     rows = runs.like_winner("features", "optimizer")
     subtitle = f"{rows.features.iloc[0]} with {rows.optimizer.iloc[0]}. {runs.note}"
-    return _accuracy_against(runs, {"": rows}, "learning_rate", "loss", "Effect of the loss", subtitle)
+    return _score_against(runs, {"": rows}, "learning_rate", "loss", "Effect of the loss", subtitle)
 
 
 def batch_size_effect(runs: Runs) -> Figure:
     rows = runs.ranked[runs.ranked.optimizer == "minibatch"]
-    return _accuracy_against(runs, {"": rows}, "batch_size", "features", "Effect of the mini-batch size", runs.note)
+    return _score_against(runs, {"": rows}, "batch_size", "features", "Effect of the mini-batch size", runs.note)
 
 
 def feature_count_effect(runs: Runs) -> Figure:
     title = "Effect of the number of features"
-    return _accuracy_against(runs, {"": runs.ranked}, "feature_count", "features", title, runs.note)
+    return _score_against(runs, {"": runs.ranked}, "feature_count", "features", title, runs.note)
+
+
+def category_effect(runs: Runs) -> Figure:
+    rows = runs.like_winner("features")
+    rows = rows.assign(words=[f"cross weight {weight:g}" for weight in rows.cross_weight])
+    runs, title = replace(runs, grid=rows.sort_values("cross_weight", kind="stable")), "Effect of the categories"
+    subtitle = f"With a cross weight, categories change what words mean. {runs.note}"
+    return _score_against(runs, {"": rows}, "category_weight", "words", title, subtitle)
 
 
 def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
     """Each optimizer's best run among those with the winner's features, loss and budget, so that losses compare."""
     best = runs.like_winner("features", "loss", "samples").drop_duplicates("optimizer").sort_index()
-    columns = ["train_loss", *[f"{split}_accuracy" for split in runs.splits if split != "test"]]
+    columns = {"train_loss": "train loss"}
+    columns |= {runs.column(split): f"{split} {runs.score_name}" for split in runs.splits if split != "test"}
     subtitle = f"{best.features.iloc[0]} with {best.loss.iloc[0]}: the best run of each optimizer."
     figure, panels = _panels("Training curves", subtitle, len(columns), len(columns), len(best))
     styles = series_styles(runs.grid.optimizer)
@@ -130,7 +154,7 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
             label = f"{run.optimizer}, rate {run.learning_rate:g}" + (" (diverged)" if run.diverged else updates)
             x = curve.updates * (run.batch_size if by_rows else 1)
             axes.plot(x, curve[column], **styles[run.optimizer])[0].set_label(label)
-        axes.set(title=column.replace("_", " "), xlabel="rows seen" if by_rows else "updates")
+        axes.set(title=columns[column], xlabel="rows seen" if by_rows else "updates")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS, integer=True))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -138,13 +162,13 @@ def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
             if (losses := axes.dataLim.intervaly)[1] > 20 * losses[0] > 0:
                 axes.set_yscale("log")
             axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    _share_accuracy_scale(panels[1:], runs.baseline)
+    _share_score_scale(panels[1:], runs.baseline)
     add_legend(figure)
     return figure
 
 
-def _accuracy_against(runs: Runs, groups: dict[str, pd.DataFrame], x: str, by: str, title: str, note: str) -> Figure:
-    """Draw accuracy against column `x` on a log axis: a panel for each group and split, a line for each `by`."""
+def _score_against(runs: Runs, groups: dict[str, pd.DataFrame], x: str, by: str, title: str, note: str) -> Figure:
+    """Draw the score against column `x` on a log axis: a panel for each group and split, a line for each `by`."""
     styles = series_styles(runs.grid[by])
     columns = len(runs.shown)
     figure, panels = _panels(title, note, len(groups) * len(runs.shown), columns, len(styles))
@@ -157,33 +181,35 @@ def _accuracy_against(runs: Runs, groups: dict[str, pd.DataFrame], x: str, by: s
         for series, style in styles.items():
             line = best[best[by] == series]
             if len(line):
-                axes.plot(line[x].to_numpy(), line[f"{split}_accuracy"].to_numpy(), **style)
+                axes.plot(line[x].to_numpy(), line[runs.column(split)].to_numpy(), **style)
             if series in diverged:
                 shift = diverged.index(series) - (len(diverged) - 1) / 2
                 _mark_diverged(axes, line[x][line.diverged], style["color"], shift)
         axes.set_title(name + split)
         _log_axis(axes, np.unique(rows[x]))
+    for axes in panels[::columns]:
+        axes.set_ylabel(runs.score_name)
     for axes in panels[-columns:]:
         axes.set_xlabel(x.replace("_", " "))
     room_below = 0.16 if any_diverged else 0.06
     if x == "learning_rate":
-        _share_accuracy_scale(panels, runs.baseline, room_below)
+        _share_score_scale(panels, runs.baseline, room_below)
     else:  # Runs at their best rate differ by a point or two, which a wide scale would hide.
         for axes in panels:
-            _share_accuracy_scale([axes], None, room_below)
+            _share_score_scale([axes], None, room_below)
     add_legend(figure)
     return figure
 
 
 def _panels(title: str, subtitle: str, count: int, columns: int, series: int) -> tuple[Figure, list[Axes]]:
     """Return a figure and its panels in reading order, tall enough for a legend of so many series."""
-    rows = -(-count // columns)
+    rows = ceil_div(count, columns)
     width = 3.5 if columns < 3 else 3.0
     height = max(2.5 if rows < 3 else 1.8, 0.22 * (series + 2) / rows - 0.65)
-    figure = canvas(title, subtitle, columns * (width + 0.7), rows * (height + 0.65) + 0.25)
+    figure = canvas(title, subtitle, 0.15 + columns * (width + 0.7), rows * (height + 0.65) + 0.25)
     panels = []
     for row, column in (divmod(index, columns) for index in range(count)):
-        axes = add_panel(figure, 0.7 + column * (width + 0.7), 0.6 + (rows - 1 - row) * (height + 0.65), width, height)
+        axes = add_panel(figure, 0.85 + column * (width + 0.7), 0.6 + (rows - 1 - row) * (height + 0.65), width, height)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=_STEPS))
         panels.append(axes)
@@ -210,7 +236,7 @@ def _mark_diverged(axes: Axes, places: pd.Series, colour: str, shift: float) -> 
     axes.plot([], [], "x", color=GREY, markeredgewidth=1.6, label="diverged")
 
 
-def _share_accuracy_scale(panels: list[Axes], baseline: float | None, room_below: float = 0.06) -> None:
+def _share_score_scale(panels: list[Axes], baseline: float | None, room_below: float = 0.06) -> None:
     scores = [limit for axes in panels for limit in axes.dataLim.intervaly if np.isfinite(limit)]
     scores += [] if baseline is None else [baseline]
     low, high = min(scores, default=0), max(scores, default=1)

@@ -6,19 +6,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from textlogit.report.style import COLOURS, EDGE, add_panel, canvas, display_names, missing_glyphs, widest
+from textlogit.evaluation.tally import Tally
+from textlogit.report.style import COLOURS, EDGE, add_panel, canvas, display_names, numbering_note, widest
 
 MAX_LABELLED_CLASSES = 20
 LISTED_ERRORS = 20
 
 
-def confusion_matrix(classes: list[str], counts: NDArray[np.integer], for_browser: bool) -> Figure:
-    """counts: (n_classes, n_classes), test rows by true and predicted class."""
-    names = display_names(classes, for_browser)
-    subtitle = f"{np.trace(counts):,} of {counts.sum():,} test rows are right."
-    if not for_browser and missing_glyphs(classes):
-        subtitle += " No installed font draws some labels: #n is the nth class."
-    return (_labelled if len(classes) <= MAX_LABELLED_CLASSES else _summarized)(names, counts, subtitle)
+def confusion_matrix(tally: Tally, for_browser: bool) -> Figure:
+    names, counts = display_names(tally.classes, for_browser), tally.matrix()
+    rows = "test rows" if tally.missing.sum() == tally.extra.sum() else "answers"  # Fewer, if the model abstains
+    subtitle = f"{np.trace(counts):,} of {counts.sum():,} {rows} are right.{numbering_note(tally.classes, for_browser)}"
+    if len(names) <= MAX_LABELLED_CLASSES:
+        return _labelled(names, counts, subtitle)
+    return _summarized(names, counts, tally.commonest_swaps(LISTED_ERRORS), subtitle)
 
 
 def _labelled(names: list[str], counts: NDArray[np.integer], subtitle: str) -> Figure:
@@ -40,11 +41,8 @@ def _labelled(names: list[str], counts: NDArray[np.integer], subtitle: str) -> F
     return figure
 
 
-def _summarized(names: list[str], counts: NDArray[np.integer], subtitle: str) -> Figure:
-    cells = np.argwhere(counts)
-    wrong = cells[cells[:, 0] != cells[:, 1]]
-    commonest = wrong[np.argsort(-counts[tuple(wrong.T)], kind="stable")[:LISTED_ERRORS]]
-    pairs = [f"{names[true]} → {names[predicted]}" for true, predicted in commonest]
+def _summarized(names: list[str], counts: NDArray[np.integer], swaps: NDArray[np.integer], subtitle: str) -> Figure:
+    pairs = [f"{names[true]} → {names[predicted]}" for true, predicted, _ in swaps]
     side, bars_left = 4.6, 6.7 + widest(["", *pairs])
     figure = canvas("Confusion matrix", subtitle, bars_left + 2 + EDGE if pairs else 6.5, side + 0.9)
     axes = add_panel(figure, 0.8, 0.6, side, side)
@@ -52,7 +50,7 @@ def _summarized(names: list[str], counts: NDArray[np.integer], subtitle: str) ->
     axes.set(xticks=[], yticks=[], title=f"All {len(names):,} classes")
     if pairs:
         bars = add_panel(figure, bars_left, 0.6, 2, side)
-        bars.bar_label(bars.barh(range(len(pairs)), counts[tuple(commonest.T)], color=COLOURS[0]), padding=3)
+        bars.bar_label(bars.barh(range(len(pairs)), swaps[:, 2], color=COLOURS[0]), padding=3)
         bars.set_yticks(range(len(pairs)), pairs)
         bars.set(ylim=(LISTED_ERRORS - 0.5, -0.5), xmargin=0.25, xlabel="test rows")
         bars.set_title("Commonest errors: true → predicted", loc="right")

@@ -13,14 +13,14 @@ _ROWS_PER_BIN = 20
 
 
 def calibration_figure(evaluation: Evaluation) -> Figure:
-    bins = min(max(len(evaluation.truth.y) // _ROWS_PER_BIN, 1), 10)
+    bins = min(max(len(evaluation.truth) // _ROWS_PER_BIN, 1), 10)
     sizes, confidences, accuracies = evaluation.calibration_bins(bins)
     low = max(min(confidences.min(), accuracies.min()) - 0.08, -0.02)
     with house_style():
-        figure, axes = _single_panel("Calibration", f"Each point is about {sizes.mean():,.0f} test rows.")
+        figure, axes = single_panel("Calibration", f"Each point is about {sizes.mean():,.0f} test rows.")
         axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="as sure as it is right")
         axes.plot(confidences, accuracies, color=COLOURS[0], marker="o")
-        axes.set(xlim=(low, 1.02), ylim=(low, 1.02), xlabel="the model's confidence", ylabel="share that is right")
+        axes.set(xlim=(low, 1.02), ylim=(low, 1.02), xlabel=confidence_name(evaluation), ylabel="share that is right")
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -30,7 +30,7 @@ def calibration_figure(evaluation: Evaluation) -> Figure:
 
 def learning_figure(curve: LearningCurve) -> Figure:
     with house_style():
-        figure, axes = _single_panel("Learning curve", "The band is the 95% interval.")
+        figure, axes = single_panel("Learning curve", "The band is the 95% interval.")
         lows, highs = zip(*curve.intervals, strict=True)
         axes.fill_between(curve.sizes, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0)
         axes.plot(curve.sizes, curve.scores, color=COLOURS[0], marker="o")
@@ -44,7 +44,11 @@ def learning_figure(curve: LearningCurve) -> Figure:
     return figure
 
 
-def _single_panel(title: str, subtitle: str) -> tuple[Figure, Axes]:
+def confidence_name(evaluation: Evaluation) -> str:
+    return "the model's confidence" if evaluation.truth.exclusive else "probability of the likeliest label"
+
+
+def single_panel(title: str, subtitle: str) -> tuple[Figure, Axes]:
     """Return a figure narrow enough for a phone."""
     figure = canvas(title, subtitle, 4.5, 3.5)
     axes = add_panel(figure, 0.9, 0.55, 3.35, 2.85)

@@ -1,55 +1,20 @@
-"""The most confident errors, as the user wrote them, with each word shaded by its part in the error."""
+"""A text as the user wrote it, cut into its words so that each can be shaded by its share."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.strings import Strings
-from textlogit.evaluation.evaluate import Evaluation
-from textlogit.inference.word_shares import row_shares
 from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import tokenize
-from textlogit.training.fitting import Fit
 
-SHADES = 4
-_ERRORS = 20
 _PASSAGE, _PASSAGES = 120, 4  # A longer text is cut down to so many passages of about so many characters.
 
 Piece = tuple[str, float]  # A stretch of text, and its share
-
-
-@dataclass(frozen=True)
-class Mistake:
-    row: int  # In the dataset
-    label: str
-    predicted: str
-    confidence: float
-    pieces: list[tuple[str, float, int]]  # Text, share and shade: above 0 for the prediction, below for the label
-
-
-def confident_errors(fit: Fit, evaluation: Evaluation) -> list[Mistake]:
-    model, dataset = fit.model, fit.dataset
-    wrong = np.flatnonzero(evaluation.predicted.y != evaluation.truth.y)
-    confidence = evaluation.probabilities[wrong, evaluation.predicted.y[wrong]]
-    mistakes = []
-    for at in wrong[np.argsort(-confidence, kind="stable")[:_ERRORS]]:
-        row, label, predicted = evaluation.rows[at : at + 1], evaluation.truth.y[at], evaluation.predicted.y[at]
-        tokenized, outputs = dataset.tokenized.take(row), model.head.outputs
-        direction = outputs.towards(predicted) - (outputs.towards(label) if label < outputs.classes else 0)
-        words = list(
-            zip(tokenized.joined.to_lists()[0], row_shares(model.scorer, tokenized, direction)[0].tolist(), strict=True)
-        )
-        pieces = shortened(list(located(dataset.texts.take(row).to_list()[0], words, model.scorer.preprocess)))
-        largest = max((abs(share) for _, share in pieces), default=0) or 1
-        shaded = [(text, share, round(SHADES * share / largest)) for text, share in pieces]
-        names = str(dataset.targets.classes[label]), str(dataset.targets.classes[predicted])
-        mistakes.append(Mistake(int(row[0]), *names, float(evaluation.probabilities[at, predicted]), shaded))
-    return mistakes
 
 
 def located(text: str, words: list[Piece], settings: Preprocess) -> Iterator[Piece]:

@@ -4,8 +4,9 @@ Margins are set in inches, because matplotlib's layout engines draw each figure 
 """
 
 import itertools
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
@@ -36,10 +37,12 @@ CJK_FONTS = [
 MAX_LABEL_INCHES = 2.4
 EDGE = 0.15
 HEADER = 0.7
+_MISSING_GLYPH = "Glyph .* missing from|Matplotlib currently does not support"
 
 
-def house_style() -> AbstractContextManager[None]:
-    """Return the settings under which figures are both built and saved, whatever the user's matplotlibrc says."""
+@contextmanager
+def house_style(for_browser: bool = False) -> Iterator[None]:
+    """Apply the settings under which figures are both built and saved, whatever the user's matplotlibrc says."""
     settings = {
         "font.family": [*_font_families(), "sans-serif"],
         "font.size": FONT_SIZE,
@@ -55,7 +58,15 @@ def house_style() -> AbstractContextManager[None]:
         "svg.fonttype": "none",
         "svg.hashsalt": "textlogit",
     }
-    return matplotlib.style.context(["default", settings])
+    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+        if for_browser:  # The browser has its own fonts, so a glyph that is missing here only blurs a width.
+            warnings.filterwarnings("ignore", _MISSING_GLYPH)
+        yield
+
+
+def sentence_case(name: str) -> str:
+    """Unlike `str.capitalize`, keep the capital of "micro F1"."""
+    return name[:1].upper() + name[1:]
 
 
 def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -80,6 +91,12 @@ def display_names(names: Sequence[str], for_browser: bool) -> list[str]:
         text if all_distinct and missing.isdisjoint(line) else f"#{number} {text}".strip()
         for number, (line, text) in enumerate(zip(lines, short, strict=True), start=1)
     ]
+
+
+def numbering_note(names: Sequence[str], for_browser: bool) -> str:
+    """Return what a subtitle must add if `display_names` cannot spell these names."""
+    is_needed = not for_browser and missing_glyphs(names)
+    return " No installed font draws some labels: #n is the nth class." if is_needed else ""
 
 
 def missing_glyphs(texts: Iterable[str]) -> set[str]:
