@@ -18,12 +18,13 @@ from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
 from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
+from textlogit.text.words import common_words
 from textlogit.training.descent import descend
 from textlogit.training.grid import TableShape, for_rows
 from textlogit.training.heads import fit_head, plain_head
 from textlogit.training.runs import Result, Run
 
-_KEPT_WORDS, _ROWS_FOR_WORDS = 10_000, 100_000
+_ROWS_FOR_WORDS = 100_000
 
 
 def finalize(dataset: Dataset, winner: Result, params: Params, scorer: Scorer | None = None) -> Model:
@@ -93,7 +94,4 @@ def score_rows(scorer: Scorer, dataset: Dataset, rows: ndarray) -> ndarray:
 
 def _common_words(dataset: Dataset, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
-    tokens = dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS))
-    counts = np.bincount(tokens.ids)
-    common = np.argsort(-counts, kind="stable")[:_KEPT_WORDS]
-    return tokens.words.take(common[counts[common] > 1])
+    return common_words(dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
