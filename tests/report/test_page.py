@@ -16,11 +16,12 @@ from textlogit.audit.results import Conflict, Conflicts, Group, Leaks, Overlap, 
 from textlogit.data.examples import TEST, Examples, Origin
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.python_labels import as_targets
+from textlogit.data.targets import Targets
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.features.splits import featurize
 from textlogit.report.page import write_evaluation_report
 from textlogit.settings.params import Params, Preprocess, Split, Train
-from textlogit.text.dataset import prepare
+from textlogit.text.dataset import Dataset, prepare
 from textlogit.training.choice import choose
 from textlogit.training.finalize import finalize
 from textlogit.training.fitting import Fit
@@ -29,7 +30,8 @@ from textlogit.training.sweep import SweepSettings
 
 pytestmark = pytest.mark.slow
 
-LEADING = ["verdict", "classes", "confusions", "errors", "confidence"]
+LEADING = ["verdict", "classes", "coverage", "recall", "confusions", "errors", "confidence"]
+SECTIONS = "[...document.querySelectorAll('section')].map(section => section.id)"
 LINKS_WORK = "[...document.links].every(link => document.querySelector(link.hash))"
 MARKUP = '<script>document.title="x"</script><img src=x>'
 
@@ -43,6 +45,8 @@ def test_the_verdict_and_the_errors_agree_with_the_model(tmp_path, show):
     right = done.model.predict(test_texts) == np.array(labels)[rows]
     assert f"right on {right.mean():.1%} of {len(rows)} test rows" in page.inner_text(".lead")
     assert page.inner_text(".warning li") == "Something is off."
+    assert page.evaluate(SECTIONS) == [*LEADING, "labels", "words", "plots", "grid", "audit"]
+    assert page.locator("#coverage td").all_inner_texts()[:2] == ["100.0%", f"{right.mean():.1%}"]
     assert "差评" in page.locator("#confusions svg text").all_text_contents()
     worst = rows[np.argmax(done.model.predict_proba(test_texts).max(axis=1) * ~right)]
     where, text = page.locator("#errors li").first.locator("p").all_inner_texts()
@@ -216,11 +220,36 @@ def test_a_saved_model_gets_the_leading_sections(tmp_path, show, make):
     dataset = replace(done.dataset, split=np.full(400, TEST, np.int8))
     write_evaluation_report(path, done.model, dataset, evaluate(done.model, dataset), [MARKUP], ["It beats the other."])
     page = show(path)
-    assert page.evaluate("[...document.querySelectorAll('section')].map(section => section.id)") == LEADING
+    assert page.evaluate(SECTIONS) == LEADING
     assert "400 test rows" in page.inner_text(".lead")
     assert (page.inner_text(".warning li"), page.inner_text(".statement")) == (MARKUP, "It beats the other.")
     assert "validation" not in page.inner_text("body").lower()
     assert page.evaluate(LINKS_WORK)
+
+
+@pytest.mark.parametrize("answered", [0, 30])
+def test_rows_with_no_answer_are_no_errors(tmp_path, show, answered):
+    done, path = fitted(examples_of(*table(["a", "b"], 400, wrong=0.3))), tmp_path / "r.html"
+    evaluation = evaluate(done.model, done.dataset)
+    wrong = np.count_nonzero((evaluation.predicted.y != evaluation.truth.y)[:answered])
+    answers = evaluation.predicted.indicator()
+    answers[answered:] = False
+    evaluation = replace(evaluation, predicted=Targets.from_indicator(done.model.classes_, answers))
+    write_evaluation_report(path, done.model, done.dataset, evaluation, [], [])
+    page = show(path)
+    assert page.locator("#errors li").count() == wrong
+    assert f"{answered - wrong} of {answered} answers are right." in page.text_content("#confusions")
+
+
+def test_one_row_of_an_unknown_class_is_reported(tmp_path, show):
+    done, path = fitted(examples_of(*table(["a", "b"], 100))), tmp_path / "r.html"
+    targets = Targets(np.array(["a", "b", "new"]), np.array([2]))
+    examples = Examples(Inputs((Strings.of([""]),)), targets, origin=Origin(test_only_classes=1))
+    dataset = Dataset(examples, done.model.scorer.tokenize(examples.inputs), np.int8([TEST]))
+    write_evaluation_report(path, done.model, dataset, evaluate(done.model, dataset), [], [])
+    page = show(path)
+    assert "right on 0.0% of 1 test row," in page.inner_text(".lead")
+    assert "No test row has a class that the model knows." in page.inner_text("#recall")
 
 
 def test_a_table_without_labels_gets_only_a_verdict(tmp_path, show):

@@ -49,6 +49,14 @@ class Tally:
         names, swaps = [str(own["label"]) for own in classes], cells[cells[:, 0] != cells[:, 1]]
         return Tally(names, not values["several_labels"], rows - missing, missing, extra, swaps)
 
+    @property
+    def true(self) -> ndarray:
+        return self.right + self.missing
+
+    @property
+    def given(self) -> ndarray:
+        return self.right + self.extra
+
     def matrix(self) -> ndarray:
         """Return true × predicted counts: the right labels on the diagonal, and the swaps around it."""
         counts = np.diag(self.right.astype(np.int32))

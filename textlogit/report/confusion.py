@@ -15,7 +15,7 @@ LISTED_ERRORS = 20
 
 def confusion_matrix(tally: Tally, for_browser: bool) -> Figure:
     names, counts = display_names(tally.classes, for_browser), tally.matrix()
-    rows = "test rows" if tally.missing.sum() == tally.extra.sum() else "answers"  # Fewer, if the model abstains
+    rows = "test rows" if tally.given.sum() == tally.true.sum() else "answers"  # Fewer, if the model abstains
     subtitle = f"{np.trace(counts):,} of {counts.sum():,} {rows} are right.{numbering_note(tally.classes, for_browser)}"
     if len(names) <= MAX_LABELLED_CLASSES:
         return _labelled(names, counts, subtitle)

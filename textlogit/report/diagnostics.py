@@ -1,4 +1,4 @@
-"""The report's own two figures: calibration and the learning curve."""
+"""The figures of calibration and of the learning curve."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -48,10 +48,10 @@ def confidence_name(evaluation: Evaluation) -> str:
     return "the model's confidence" if evaluation.truth.exclusive else "probability of the likeliest label"
 
 
-def single_panel(title: str, subtitle: str) -> tuple[Figure, Axes]:
+def single_panel(title: str, subtitle: str, room_below: float = 0) -> tuple[Figure, Axes]:
     """Return a figure narrow enough for a phone."""
-    figure = canvas(title, subtitle, 4.5, 3.5)
-    axes = add_panel(figure, 0.9, 0.55, 3.35, 2.85)
+    figure = canvas(title, subtitle, 4.5, 3.5 + room_below)
+    axes = add_panel(figure, 0.9, 0.55 + room_below, 3.35, 2.85)
     axes.grid(axis="y")
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

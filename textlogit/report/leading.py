@@ -8,7 +8,7 @@ import numpy as np
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.tally import Tally, class_records
 from textlogit.inference.model import Model
-from textlogit.report import verdict
+from textlogit.report import tradeoffs, verdict
 from textlogit.report.diagnostics import calibration_figure
 from textlogit.report.inline import Gallery
 from textlogit.report.mistakes import confident_errors
@@ -33,16 +33,22 @@ def leading_values(model: Model, dataset: Dataset, evaluation: Evaluation | None
 
 def _scored(model: Model, dataset: Dataset, evaluation: Evaluation, gallery: Gallery) -> dict[str, Any]:
     tally = Tally.of(evaluation)
-    figures = {"errors": error_figure(tally, for_browser=True), "calibration": calibration_figure(evaluation)}
+    figures = {
+        "coverage": tradeoffs.coverage_figure(evaluation, tally),
+        "recall": tradeoffs.recall_figure(evaluation, tally),
+        "errors": error_figure(tally, for_browser=True),
+        "calibration": calibration_figure(evaluation),
+    }
     return {
         "tiles": verdict.tiles(evaluation),
         "class_doubts": list(verdict.class_doubts(evaluation)),
         "per_class": _worst_first(class_records(evaluation, tally), tally.exclusive),
+        "coverage": tradeoffs.coverage_table(evaluation),
         "tally": tally,
         "swaps": tally.commonest_swaps(_SWAPS).tolist(),
         "mistakes": confident_errors(model, dataset, evaluation),
         "calibration": verdict.calibration_words(evaluation),
-        "figures": {name: gallery.add(name, figure) for name, figure in figures.items()},
+        "figures": {name: figure and gallery.add(name, figure) for name, figure in figures.items()},
     }
 
 

@@ -26,6 +26,9 @@ def study_values(fit: Fit, evaluation: Evaluation | None, gallery: Gallery) -> d
     if grid.features.nunique() == 1:
         del figures["overview"]  # It would compare one kind with nothing.
     runs = _ranked(fit, records)[:_MOST_RUNS]
+    class_rows = fit.dataset.targets.rows_per_class().tolist()
+    words = fit.model.strongest_words(15 if has_few else 6)
+    strongest = zip(words, class_rows, words.values(), strict=False)  # The model lacks the classes of test rows alone.
     return {
         "winner": fit.results[fit.winner],
         "comparisons": [gallery.add(name, figure) for name, figure in figures.items()],
@@ -34,9 +37,9 @@ def study_values(fit: Fit, evaluation: Evaluation | None, gallery: Gallery) -> d
         "run_numbers": ["learning_rate", *_varying(_NUMBERS, runs)],
         "run_scores": {part: key for part in ("validation", "test") if grid[key := f"{part}_{score}"].notna().any()},
         "score": score,
-        "class_rows": fit.dataset.targets.rows_per_class().tolist(),
+        "class_rows": class_rows,
         "has_few_classes": has_few,
-        "strongest": fit.model.strongest_words(15 if has_few else 6),
+        "strongest": sorted(strongest, key=lambda entry: -entry[1]),
     }
 
 
