@@ -20,6 +20,7 @@ from textlogit.inference.scorer import Scorer
 from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
+from textlogit.text.words import common_words
 from textlogit.training.folds import Fold, train_folds, wants_folds
 from textlogit.training.heads import FittedHead, HeldOut, fit_head
 from textlogit.training.profiling import answer_profile, profile_of
@@ -27,7 +28,7 @@ from textlogit.training.promising import thresholds_for
 from textlogit.training.runs import Result
 from textlogit.training.scorers import score_rows, train_scorer
 
-_KEPT_WORDS, _ROWS_FOR_WORDS = 10_000, 100_000
+_ROWS_FOR_WORDS = 100_000
 
 
 class Tested(NamedTuple):
@@ -124,7 +125,4 @@ def final_rows(dataset: Dataset, params: Params) -> ndarray:
 
 def _common_words(dataset: Dataset, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
-    tokens = dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS))
-    counts = np.bincount(tokens.ids)
-    common = np.argsort(-counts, kind="stable")[:_KEPT_WORDS]
-    return tokens.words.take(common[counts[common] > 1])
+    return common_words(dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
