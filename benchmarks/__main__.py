@@ -1,38 +1,85 @@
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.accuracy import fits, footprint
 from benchmarks.cluster import cluster
+from benchmarks.columns import columns
 from benchmarks.encoder import encoder
+from benchmarks.internals import internals
 from benchmarks.kernels import kernels
 from benchmarks.labels import labels
-from benchmarks.measure import Section, Table, read_folder
-from benchmarks.page import markdown, ratio_table, write_page
+from benchmarks.measure import Section, Table, read_table, table_paths
+from benchmarks.page import lines_of, markdown, ratio_table, update_page
 from benchmarks.prediction import prediction, processes
+from benchmarks.previous import previous
 from benchmarks.scale import scale
+from benchmarks.tags import tags
 from benchmarks.width import width
 
-Part = Callable[[list[Table], Path], list[Section]]
-PARTS: list[Part] = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster]
+Part = Callable[[Path], list[Section]]  # It gets an empty scratch folder.
+_ON_FOLDER = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster, internals]
+_ON_OWN_OPTION = ["tags", "columns", "previous"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measure textlogit beside its peers.")
-    parser.add_argument("folder", type=Path, help="a folder of tables with the columns text, label and split")
-    parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in PARTS], help="print only these parts")
-    parser.add_argument("--output", type=Path, default=Path("docs"), help="where the page and its chart go")
+    parser = _parser()
     arguments = parser.parse_args()
-    tables, sections = read_folder(arguments.folder), []
-    for part in PARTS:
-        if not arguments.only or part.__name__ in arguments.only:
-            with tempfile.TemporaryDirectory() as scratch:
-                for section in part(tables, Path(scratch)):
-                    print(markdown(section), ratio_table(section.ratios), sep="\n\n", flush=True)
-                    sections.append(section)
-    if not arguments.only:
-        write_page(sections, arguments.output)
+    parts = _possible_parts(arguments)
+    if not parts and not arguments.only:
+        parser.error("there is nothing to measure; give FOLDER, --tags, --columns or --previous")
+    for name in arguments.only or ():
+        if name not in parts:
+            parser.error(f"the part {name} needs {f'--{name}' if name in _ON_OWN_OPTION else 'FOLDER'}; give it")
+    for name in arguments.only or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            sections = parts[name](Path(scratch))
+        for section in sections:
+            print(markdown(section), ratio_table(lines_of(section)), sep="\n\n", flush=True)
+        if sections and name != "previous":  # After each part, so that a later failure loses nothing.
+            update_page(sections, arguments.output)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measure textlogit beside its peers.")
+    add, names = parser.add_argument, [part.__name__ for part in _ON_FOLDER] + _ON_OWN_OPTION
+    add("folder", nargs="?", type=_folder, metavar="FOLDER", help="tables with the columns text, label and split")
+    add("--tags", type=_folder, metavar="FOLDER", help="such tables with several labels a row")
+    add("--label-separator", default="|", metavar="CHAR", help="between those labels (default: |)")
+    add("--columns", type=_folder, metavar="FOLDER", help="tables with label, split and several input columns")
+    add("--categories", nargs="+", default=[], metavar="NAME", help="the input columns that are not texts")
+    add("--previous", type=_folder, metavar="FOLDER", help="a checkout of another version; not written to the page")
+    add("--only", nargs="+", choices=names, metavar="PART", help=f"keep the rest of the page: {', '.join(names)}")
+    add("--output", type=Path, default=Path("docs"), help="where the page and its chart go")
+    return parser
+
+
+def _folder(name: str) -> Path:
+    if not Path(name).is_dir():
+        raise argparse.ArgumentTypeError(f"{name} is not a folder")
+    return Path(name).resolve()
+
+
+def _possible_parts(arguments: argparse.Namespace) -> dict[str, Part]:
+    """Return the parts whose folders were given."""
+
+    @cache
+    def tables() -> list[Table]:
+        return [read_table(path) for path in table_paths(arguments.folder)]
+
+    def on_folder(part: Callable[[list[Table], Path], list[Section]]) -> Part:
+        return lambda scratch: part(tables(), scratch)
+
+    parts = {part.__name__: on_folder(part) for part in _ON_FOLDER if arguments.folder}
+    if arguments.tags:
+        parts["tags"] = partial(tags, arguments.tags, arguments.label_separator)
+    if arguments.columns:
+        parts["columns"] = lambda scratch: columns(arguments.columns, arguments.categories)
+    if arguments.previous:
+        parts["previous"] = partial(previous, arguments.previous)
+    return parts
 
 
 if __name__ == "__main__":

@@ -10,10 +10,20 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import peers
-from benchmarks.measure import TEXTLOGIT, Ratio, Section, Table, duration, largest, megabytes, process, timed
+from benchmarks.measure import (
+    TEXTLOGIT,
+    Ratio,
+    Section,
+    Table,
+    command_scores,
+    duration,
+    largest,
+    megabytes,
+    process,
+    timed,
+    with_lead,
+)
 from textlogit import TextClassifier
-from textlogit.evaluation.evaluate import evaluate
-from textlogit.training.fitting import fit, small_grid
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 _PEERS = peers.tuned_scikit_learn, peers.tuned_fasttext
@@ -33,13 +43,13 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
         ratios.append(Ratio(table.name, "", seconds, min(peer_seconds), 2))
         times.append([table.name, *map(duration, [seconds, *peer_seconds]), f"{ratios[-1].value:.1f}×"])
 
-        default = _command_scores(table)
+        default = command_scores(table.examples)
         accuracies = [100 * default["accuracy"], 100 * model.score(*test)]
         if sum(map(len, texts)) <= _LONGEST_ENCODED:
-            accuracies.append(100 * _command_scores(table, ENCODER)["accuracy"])
+            accuracies.append(100 * command_scores(table.examples, encoder=ENCODER)["accuracy"])
         leads.append([accuracy - max(theirs) for accuracy in accuracies])
         errors.append(default["calibration_error"])
-        cells = [f"{accuracy:.1f} ({accuracy - max(theirs):+.1f})" for accuracy in accuracies]
+        cells = [with_lead(accuracy, max(theirs)) for accuracy in accuracies]
         scores.append([table.name, *(f"{a:.1f}" for a in theirs), *[*cells, "not run"][:3], f"{errors[-1]:.3f}"])
     means = (f"{fmean(own[at] for own in leads):+.2f}" for at in range(2))
     scores.append(["mean", "", "", *means, "", f"{fmean(errors):.3f}"])
@@ -72,14 +82,6 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
 def _peer(tuned: Callable[..., Any], table: Table) -> tuple[float, float]:
     seconds, peer = timed(partial(tuned, table.texts, table.labels), 2)
     return seconds, 100 * peer.score(table.texts[2], table.labels[2])
-
-
-def _command_scores(table: Table, encoder: str | None = None) -> dict[str, float]:
-    params = small_grid(encoder=encoder)
-    fitted = fit(table.dataset(params), params)
-    evaluation = evaluate(fitted.model, fitted.dataset)
-    assert evaluation, f"{table.path} has no test rows"
-    return evaluation.scores
 
 
 def write_csv(table: Table, path: Path, rows: int | None = None) -> Path:

@@ -8,7 +8,7 @@ from benchmarks.measure import Section, Table, duration, largest, timed, typical
 from textlogit.features.splits import Splits, featurize
 from textlogit.settings.params import KINDS, Params, Train
 from textlogit.training.grid import train_grid
-from textlogit.training.sweep import Study
+from textlogit.training.sweep import SweepSettings
 
 FEATURES = "relevance"
 
@@ -17,7 +17,7 @@ def cluster(tables: list[Table], scratch: Path) -> list[Section]:
     from distributed import LocalCluster
 
     chosen = [typical(tables), largest(tables)]
-    splits = [featurize(table.dataset(Params()), KINDS[FEATURES])[1] for table in chosen]
+    splits = [featurize(table.dataset(Params()), KINDS[FEATURES], Params())[1] for table in chosen]
     columns = [[_grid(own, "") for own in splits]]
     for workers in (1, 2):
         addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -37,7 +37,8 @@ def cluster(tables: list[Table], scratch: Path) -> list[Section]:
 
 def _grid(splits: Splits, address: str) -> tuple[float, list[float | None]]:
     def run(settings: Train) -> list[float | None]:
-        return [result.log_loss for result in train_grid(splits, KINDS[FEATURES], Study(FEATURES, settings, 0))]
+        as_the_stage = SweepSettings(FEATURES, settings, 0, with_curves=True, keep_outputs=False)
+        return [result.log_loss for result in train_grid(splits, KINDS[FEATURES], as_the_stage)]
 
     with patch.dict(os.environ, DASK_SCHEDULER_ADDRESS=address):
         run(Train(("sgd", "adagrad"), (1.0,), samples=(1,)))

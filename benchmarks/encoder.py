@@ -1,5 +1,6 @@
 """Encoding beside sentence-transformers, on the same texts and cores."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +17,8 @@ _TEXTS = 3_000
 
 def encoder(tables: list[Table], scratch: Path) -> list[Section]:
     if not find_spec("sentence_transformers"):
-        return [Section("Encoding", "Not measured, since sentence-transformers is not installed.")]
+        print("Skipped `encoder`: install sentence-transformers to measure it.", file=sys.stderr)
+        return []
     import torch
     from sentence_transformers import SentenceTransformer
 

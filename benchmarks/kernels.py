@@ -2,7 +2,6 @@
 
 import warnings
 from collections import deque
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,26 +11,31 @@ from sklearn.linear_model import SGDClassifier
 
 from benchmarks import peers
 from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
-from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.data.inputs import Columns
+from textlogit.data.python_inputs import as_inputs
+from textlogit.data.python_labels import as_targets
 from textlogit.features.featurizer import fit_features
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
+from textlogit.features.statistics import Supervision
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.settings.params import KINDS, Preprocess, Train
-from textlogit.text.tokenizers import tokenize
-from textlogit.training.descent import Run, descend, outputs_for, sizes_of
+from textlogit.settings.params import KINDS, Preprocess, Selection, Train
+from textlogit.text.tokenized import tokenize_inputs
+from textlogit.training.descent import descend, sizes_of
 from textlogit.training.grid import train_grid
-from textlogit.training.sweep import Study
+from textlogit.training.runs import Run
+from textlogit.training.sweep import SweepSettings
 
 _EPOCHS = 5
 
 
 def kernels(tables: list[Table], scratch: Path) -> list[Section]:
     table = largest(tables)
-    texts, (classes, y) = table.all_texts, as_labels(table.all_labels)
+    texts, targets = table.all_texts, as_targets(table.all_labels)
 
     def featurize(kind: str) -> Matrix:
-        return fit_features(KINDS[kind], tokenize(as_strings(texts), Preprocess()), y, len(classes))[1]
+        tokenized = tokenize_inputs(as_inputs(texts, Columns()), Preprocess())
+        return fit_features(KINDS[kind].ngrams, Selection(), tokenized, Supervision(targets))[1]
 
     counting, matrix = timed(lambda: featurize("bigrams"), 5)
     their_counting, counts = timed(
@@ -42,12 +46,13 @@ def kernels(tables: list[Table], scratch: Path) -> list[Section]:
         timed(lambda: peers.tfidf_union().fit_transform(texts))[0],
     )
     settings = Train(optimizers=("sgd",), losses=("cross_entropy",), epochs=_EPOCHS)
-    splits, study = Splits(len(classes), Part(matrix, y), None, None), Study("bigrams", settings, 0, detailed=False)
+    sweep = SweepSettings("bigrams", settings, 0, with_curves=False, keep_outputs=False)
     # One validation row keeps the scoring of runs, which the peer does not do, out of the time.
-    splits = replace(splits, validation=Part(matrix.take(np.arange(1)), y[:1]))
-    sweeping = timed(lambda: train_grid(splits, KINDS["bigrams"], study), 5)[0]
+    first = np.arange(1)
+    splits = Splits(Part(matrix, targets), Part(matrix.take(first), targets.take(first)), None)
+    sweeping = timed(lambda: train_grid(splits, KINDS["bigrams"], sweep), 5)[0]
     same = csr_matrix((matrix.direct.data, matrix.direct.indices, matrix.direct.indptr), copy=True)
-    their_sweeping = timed(lambda: [_sgd(same, y, rate) for rate in settings.learning_rates])[0]
+    their_sweeping = timed(lambda: [_sgd(same, targets.y, rate) for rate in settings.learning_rates])[0]
     method = (
         f"On all {len(texts):,} rows of `{table.name}`. Counting starts from a Python list and includes tokenizing; it "
         f"finds {matrix.width:,} n-grams and {len(matrix.direct.data):,} entries, and scikit-learn finds "
@@ -59,7 +64,10 @@ def kernels(tables: list[Table], scratch: Path) -> list[Section]:
         Ratio("word and character TF-IDF", "`TfidfVectorizer`", weighting, their_weighting, 20),
         Ratio("seven learning rates, same updates", "a loop over `SGDClassifier`", sweeping, their_sweeping, 15),
     ]
-    return [Section("Counting and sweeping", method, ratios=ratios), _roofline(featurize("relevance"), y, len(classes))]
+    return [
+        Section("Counting and sweeping", method, ratios=ratios),
+        _roofline(featurize("relevance"), Supervision(targets)),
+    ]
 
 
 def _sgd(matrix: csr_matrix, y: np.ndarray, rate: float) -> SGDClassifier:
@@ -68,13 +76,13 @@ def _sgd(matrix: csr_matrix, y: np.ndarray, rate: float) -> SGDClassifier:
         return model.fit(matrix, y)
 
 
-def _roofline(matrix: Matrix, y: np.ndarray, classes: int) -> Section:
+def _roofline(matrix: Matrix, supervision: Supervision) -> Section:
     """Set the loop's traffic beside the plainest code that moves the same bytes."""
-    run = Run("adagrad", "squared_error", 1, _EPOCHS * len(y), 0.1)  # With this loss, every row makes an update.
-    seconds = timed(lambda: deque(descend(matrix, y, classes, [run], Train(), 0), maxlen=0))[0]
-    spelling_entries = np.diff(matrix.parts.indptr)[matrix.uses.indices].sum()
-    entries = _EPOCHS * (len(matrix.direct.data) + int(spelling_entries) + len(y))
-    sizes = sizes_of(matrix, outputs_for(classes), [run])
+    run = Run("adagrad", "squared_error", 1, _EPOCHS * len(matrix), 0.1)  # With this loss, every row makes an update.
+    seconds = timed(lambda: deque(descend(matrix, supervision, [run], Train(), 0), maxlen=0))[0]
+    spelling_entries = np.diff(matrix.spellings.indptr)[matrix.words.indices].sum()
+    entries = _EPOCHS * (len(matrix.direct.data) + int(spelling_entries) + len(matrix))
+    sizes = sizes_of(matrix, supervision.targets.outputs.scores, [run])
     width = OPTIMIZERS[run.optimizer].start(sizes, matrix.direct.data.dtype).table.shape[1]
     moved = entries * (8 + 4 * sizes.width + 8 * width)
     state = np.ones((matrix.columns + 1) * width, np.float32)

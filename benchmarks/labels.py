@@ -6,22 +6,27 @@ from pathlib import Path
 import numpy as np
 from numpy import ndarray
 
-from benchmarks.measure import Ratio, Section, Table, timed
+from benchmarks.measure import Ratio, Section, Table, timed, with_most_classes
 from benchmarks.peers import TOKEN
 from textlogit.audit.audit import quick_findings
 from textlogit.audit.labels import find_suspects
-from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.data.examples import Examples
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_inputs import as_strings
+from textlogit.data.python_labels import as_labels
+from textlogit.data.targets import Targets
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
-from textlogit.training.fitting import fit, small_grid
+from textlogit.training.defaults import small_grid
+from textlogit.training.fitting import fit
 
 CHANGED_SHARE, FIRST = 0.05, 100
 _SEEDS = 4
 
 
 def labels(tables: list[Table], scratch: Path) -> list[Section]:
-    table = max(tables, key=lambda table: len(set(table.labels[0])))
+    table = with_most_classes(tables)
     found, peer_found, seconds, peer_seconds = np.mean([_trial(table, seed) for seed in range(_SEEDS)], axis=0)
     shares = {table.name: _checks_share(table) for table in tables}
     worst = max(shares, key=shares.__getitem__)
@@ -42,7 +47,7 @@ def _trial(table: Table, seed: int) -> tuple[int, int, float, float]:
     y[changed] = (y[changed] + random.integers(1, len(classes), len(changed))) % len(classes)
 
     def ours() -> list[int]:
-        dataset = prepare(as_strings(texts), y, classes, Params())
+        dataset = prepare(Examples(Inputs((as_strings(texts),)), Targets(classes, y)), Params())
         return [suspect.row for suspect in find_suspects(dataset, Params(), np.arange(len(y)))[0]]
 
     (seconds, ranked), (peer_seconds, peer_ranked) = timed(ours), timed(lambda: _cleanlab(texts, y))
@@ -52,8 +57,7 @@ def _trial(table: Table, seed: int) -> tuple[int, int, float, float]:
 def _checks_share(table: Table) -> float:
     params = small_grid()
     fitting, fitted = timed(lambda: fit(table.dataset(params), params))
-    rows = np.arange(len(fitted.dataset.y))
-    return timed(partial(quick_findings, fitted, evaluate(fitted.model, fitted.dataset), rows))[0] / fitting
+    return timed(partial(quick_findings, fitted, evaluate(fitted.model, fitted.dataset)))[0] / fitting
 
 
 def _cleanlab(texts: list[str], y: ndarray) -> ndarray:

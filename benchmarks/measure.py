@@ -11,12 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from textlogit.arrays.strings import Strings
-from textlogit.data.python_inputs import as_labels
-from textlogit.data.reading import read_labelled
-from textlogit.settings.params import Params
+from textlogit.data.examples import Examples
+from textlogit.data.reading import read_examples
+from textlogit.evaluation.evaluate import evaluate
+from textlogit.settings.params import Data, Params
 from textlogit.text.dataset import Dataset, prepare
+from textlogit.training.defaults import small_grid
+from textlogit.training.fitting import fit
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
 # Linux hands a parent's peak memory down to its child, so a small process stands between the two.
 _WATCHER = """import resource, subprocess, sys, time
@@ -50,37 +53,52 @@ class Section:
 class Table:
     name: str
     path: Path
-    texts: tuple[list[str], ...]  # Train, validation and test
-    labels: tuple[list[str], ...]
+    examples: Examples  # As the commands read them
+    rows: tuple[np.ndarray, ...]  # Of train, validation and test, as are the next two
+    texts: tuple[list[str], ...]
+    labels: tuple[list[Any], ...]  # For each row a label or, with several labels a row, a list
 
     @property
     def all_texts(self) -> list[str]:
         return [text for part in self.texts for text in part]
 
     @property
-    def all_labels(self) -> list[str]:
+    def all_labels(self) -> list[Any]:
         return [label for part in self.labels for label in part]
 
     def dataset(self, params: Params) -> Dataset:
-        classes, y = as_labels(self.all_labels)
-        split = np.repeat(np.arange(3, dtype=np.int8), list(map(len, self.texts)))
-        return prepare(Strings.of(self.all_texts), y, classes, params, split)
+        return prepare(self.examples, params)
 
 
-def read_folder(folder: Path) -> list[Table]:
-    """Read every table of a folder. One without a split column gets textlogit's default split."""
-    tables = []
-    for path in sorted(path for path in folder.iterdir() if path.suffix not in ("", ".md")):
-        table = read_labelled(str(path))
-        texts, classes = np.array(table.texts.to_pylist(), object), np.array(table.classes, object)
-        split = prepare(Strings.from_arrow(table.texts), table.y, classes, Params(), table.split).split
-        parts = [tuple(column[split == part].tolist() for part in range(3)) for column in (texts, classes[table.y])]
-        tables.append(Table(path.name.split(".")[0], path, *parts))
-    return tables
+def table_paths(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix not in ("", ".md"))
+
+
+def read_table(path: Path, **settings: Any) -> Table:
+    """`settings` are those of `Data`. A table without a split column gets textlogit's default split."""
+    dataset = prepare(read_examples(Data(str(path), **settings)), Params())
+    rows = tuple(dataset.rows(part) for part in range(3))
+    texts = tuple(dataset.texts.take(own).to_list() for own in rows)
+    targets = (dataset.targets.take(own) for own in rows)
+    labels = tuple(own.classes[own.y].tolist() if own.exclusive else own.to_lists() for own in targets)
+    return Table(path.name.split(".")[0], path, dataset.examples, rows, texts, labels)
+
+
+def command_scores(examples: Examples, **settings: Any) -> dict[str, float]:
+    """Return the test scores that `textlogit train` prints. `settings` are those of `small_grid`."""
+    params = small_grid(**settings, several_labels=not examples.targets.exclusive)
+    fitted = fit(prepare(examples, params), params)
+    evaluation = evaluate(fitted.model, fitted.dataset)
+    assert evaluation, f"{examples.origin.name} has no test rows"
+    return evaluation.scores
 
 
 def largest(tables: list[Table]) -> Table:
     return max(tables, key=lambda table: len(table.texts[0]))
+
+
+def with_most_classes(tables: list[Table]) -> Table:
+    return max(tables, key=lambda table: len(set(table.labels[0])))
 
 
 def typical(tables: list[Table]) -> Table:
@@ -102,14 +120,18 @@ def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     return best, result
 
 
+def output_of(*command: str | Path, **options: Any) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
 def process(*command: str | Path, repeats: int = 1, **options: Any) -> tuple[float, int]:
     """Return a command's least wall time, and its peak memory in bytes."""
     figures = []
     for _ in range(repeats):
-        done = subprocess.run([sys.executable, "-c", _WATCHER, *command], capture_output=True, text=True, **options)
-        if done.returncode:
-            raise RuntimeError(f"{command} failed:\n{done.stderr}")
-        seconds, peak = done.stdout.split()
+        seconds, peak = output_of(sys.executable, "-c", _WATCHER, *command, **options).split()
         figures.append((float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)))
     return min(figures)
 
@@ -117,6 +139,10 @@ def process(*command: str | Path, repeats: int = 1, **options: Any) -> tuple[flo
 def duration(seconds: float) -> str:
     unit, size = ("s", 1.0) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
     return f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
+
+
+def with_lead(score: float, rival: float) -> str:
+    return f"{score:.1f} ({score - rival:+.1f})"
 
 
 def megabytes(size: float) -> str:

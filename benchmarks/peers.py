@@ -12,7 +12,7 @@ import random
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -49,17 +49,23 @@ def spaced(texts: list[str]) -> list[str]:
     return [" ".join(find(text.lower())) for text in texts]
 
 
+def train_fasttext(lines: list[str], labels: Iterable[Iterable[int]], **settings: Any) -> Any:
+    """Train on shuffled rows, with word bigrams and two threads. `labels` has the numbers of each row's labels."""
+    import fasttext
+
+    marks = ("".join(f"__label__{number} " for number in numbers) for numbers in labels)
+    rows = [f"{mark}{line}\n" for mark, line in zip(marks, lines, strict=True)]
+    random.Random(0).shuffle(rows)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "rows.txt")).write_text("".join(rows), encoding="utf-8")
+        return fasttext.train_supervised(str(path), wordNgrams=2, thread=2, verbose=0, **settings)
+
+
 class FastText:
     def __init__(self, lines: list[str], labels: list[str], rate: float, epochs: int) -> None:
-        import fasttext
-
         self.classes = sorted(set(labels))
         numbers = {label: number for number, label in enumerate(self.classes)}
-        rows = [f"__label__{numbers[label]} {line}\n" for line, label in zip(lines, labels, strict=True)]
-        random.Random(0).shuffle(rows)
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "rows.txt")).write_text("".join(rows), encoding="utf-8")
-            self.model = fasttext.train_supervised(str(path), lr=rate, epoch=epochs, wordNgrams=2, thread=2, verbose=0)
+        self.model = train_fasttext(lines, ([numbers[label]] for label in labels), lr=rate, epoch=epochs)
 
     def right(self, lines: list[str], labels: list[str]) -> float:
         answers = (self.classes[int(top[0].removeprefix("__label__"))] for top in self.model.predict(lines)[0])

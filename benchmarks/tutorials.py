@@ -11,19 +11,20 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import sem, t
-from textlogit.tables.labelled import from_table
 
 from benchmarks.measure import Section
 from benchmarks.page import markdown
-from textlogit.arrays.strings import Strings
 from textlogit.corpora.load import load_corpus
-from textlogit.data.split import TEST, TRAIN
+from textlogit.data.examples import TEST, TRAIN
+from textlogit.data.reading import examples_in
+from textlogit.data.source import with_roles
 from textlogit.features.splits import featurize
 from textlogit.parallel.threads import thread_map
-from textlogit.settings.params import KINDS, Kind, Params, Preprocess, Split, Train
+from textlogit.settings.params import KINDS, Data, Kind, Params, Preprocess, Split, Train
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.training.grid import train_grid
-from textlogit.training.sweep import Result, Study
+from textlogit.training.runs import Result, Scores
+from textlogit.training.sweep import SweepSettings
 
 SEEDS = range(5)
 SIZES = (1_001, 31_211, None)
@@ -42,23 +43,29 @@ Figures = dict[str, float]
 
 def _dataset(rows: int | None, by_sentence: bool, seed: int) -> Dataset:
     """The preset's data, with a tenth of the rows taken from train so that validation can choose the rate."""
-    table = from_table(load_corpus(PHRASES)[:rows], PHRASES, group="sentence")
+    data = Data(group="sentence")
+    examples = examples_in(with_roles(load_corpus(PHRASES)[:rows], str(PHRASES), data), data)
     params = Params(seed, split=Split(0.1, 0.3, False, by_sentence), preprocess=Preprocess("whitespace"))
-    return prepare(Strings.from_arrow(table.texts), table.y, np.array(table.classes), params, groups=table.groups)
+    return prepare(examples, params)
 
 
 def _grid(dataset: Dataset, kind: Kind, settings: Train, seed: int) -> list[Result]:
-    return train_grid(featurize(dataset, kind)[1], kind, Study("", settings, seed))
+    splits = featurize(dataset, kind, Params(seed))[1]
+    return train_grid(splits, kind, SweepSettings("", settings, seed, with_curves=True, keep_outputs=False))
+
+
+def _percent(scores: Scores | None) -> float:
+    return 100 * scores.main if scores else 0
 
 
 def _best(results: Sequence[Result], **wanted: object) -> Result:
     """Return the run that validation chooses among those with these settings."""
     runs = [r for r in results if not r.diverged and all(getattr(r.run, k) == v for k, v in wanted.items())]
-    return max(runs, key=lambda result: result.validation_accuracy or 0)
+    return max(runs, key=lambda result: _percent(result.validation))
 
 
 def _test(results: Sequence[Result], **wanted: object) -> float:
-    return 100 * (_best(results, **wanted).test_accuracy or 0)
+    return _percent(_best(results, **wanted).test)
 
 
 def _claims(rows: int | None, by_sentence: bool, seed: int) -> Figures:
@@ -66,7 +73,7 @@ def _claims(rows: int | None, by_sentence: bool, seed: int) -> Figures:
     sets, bags, bigrams = (
         _grid(dataset, KINDS[k], TUTORIAL, seed) for k in ("set_of_words", "bag_of_words", "bigrams")
     )
-    train, test = dataset.y[dataset.rows(TRAIN)], dataset.y[dataset.rows(TEST)]
+    train, test = dataset.targets.y[dataset.rows(TRAIN)], dataset.targets.y[dataset.rows(TEST)]
     settings = replace(TUTORIAL, optimizers=("batch",), learning_rates=(STABLE_RATE,), samples=(LONG_RUN * len(train),))
     long = _grid(dataset, KINDS["bag_of_words"], settings, seed)
     batch, longer = partial(_test, bags, optimizer="batch", samples=100_000), _best(bags, samples=100_000)
@@ -82,9 +89,9 @@ def _claims(rows: int | None, by_sentence: bool, seed: int) -> Figures:
         "(3) batch minus mini-batch": batch() - _test(bags, optimizer="minibatch"),
         f"(3) batch at {LONG_RUN:,} updates minus mini-batch": _test(long) - _test(bags, optimizer="minibatch"),
         "(3) that run's validation gain in its last quarter": 100
-        * ((curve[-1].validation_accuracy or 0) - (curve[-4].validation_accuracy or 0)),
+        * ((curve[-1].validation_score or 0) - (curve[-4].validation_score or 0)),
         "(4) 100,000 minus 10,000 rows seen": _test(bags, samples=100_000) - _test(bags, samples=10_000),
-        "(4) train minus test at 100,000": 100 * (longer.train_accuracy or 0) - _test([longer]),
+        "(4) train minus test at 100,000": _percent(longer.train) - _test([longer]),
     }
 
 

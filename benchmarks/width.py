@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-from textlogit.tables.labelled import read_labelled
 
 from benchmarks.measure import TEXTLOGIT, Section, Table, duration, process, timed
 from benchmarks.synthetic import make_table
 from textlogit.arrays.strings import Strings
+from textlogit.data.reading import read_examples
 from textlogit.pipeline.create import create_project
 from textlogit.pipeline.params_file import default_values, merged, rewritten
-from textlogit.settings.params import Features, Preprocess
-from textlogit.tables.write import write_batches
+from textlogit.settings.params import Data, Features, Preprocess
+from textlogit.tables.write import write_table
 from textlogit.text.tokenizers import tokenize
 
 _SIZES = (10_000, 100_000)
@@ -47,12 +47,12 @@ def width(tables: list[Table], scratch: Path) -> list[Section]:
 def _files(table: pa.Table, folder: Path) -> Times:
     times = {}
     for suffix in ("csv", "tsv", "csv.gz", "jsonl", "parquet", "xlsx"):
-        times[f"write `.{suffix}`"] = timed(partial(write_batches, folder / f"table.{suffix}", [table]), 2)[0]
+        times[f"write `.{suffix}`"] = timed(partial(write_table, folder / f"table.{suffix}", table), 2)[0]
     lines = (f"__label__{row['label']} {row['text']}\n" for row in table.to_pylist())
     (folder / "table.txt").write_text("".join(lines), encoding="utf-8")
     for path in sorted(folder.glob("table.*")):
         name = "fastText lines" if path.suffix == ".txt" else f"`{''.join(path.suffixes)}`"
-        times[f"read {name}"] = timed(partial(read_labelled, path), 2)[0]
+        times[f"read {name}"] = timed(partial(read_examples, Data(str(path))), 2)[0]
     return times
 
 
