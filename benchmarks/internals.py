@@ -16,7 +16,7 @@ from benchmarks.measure import (
     Table,
     duration,
     largest,
-    output_of,
+    run,
     process,
     typical,
     with_most_classes,
@@ -65,7 +65,7 @@ def _vectors(tables: list[Table]) -> list[list[str]]:
 def _prefetching(tables: list[Table], scratch: Path) -> list[list[str]]:
     command = [sys.executable, "-m", "benchmarks.loops", *(str(table.path) for table in tables)]
     ours, without = (
-        json.loads(output_of(*command, cwd=copy, env=_with_cache_in(scratch)))
+        json.loads(run(*command, cwd=copy, env=_with_cache_in(scratch)).stdout)
         for copy in (_copy(scratch / "prefetch"), _copy(scratch / "no prefetch", "simd.py", _NO_PREFETCH))
     )
     rows = [["table", "job", "textlogit", "no prefetching"]]
@@ -80,7 +80,8 @@ def _caches(table: Table, scratch: Path) -> list[list[str]]:
     pd.DataFrame({"text": table.texts[2][:10]}).to_csv(ten, index=False)
 
     def start(copy: Path, repeats: int = 1) -> float:
-        return process(*TEXTLOGIT, "predict", model, ten, repeats=repeats, cwd=copy, env=_with_cache_in(scratch))[0]
+        environment = _with_cache_in(scratch)
+        return process(*TEXTLOGIT, "predict", model, ten, repeats=repeats, cold=True, cwd=copy, env=environment)[0]
 
     again, fresh = [], []
     for name, addition in {"own": "", "numba": _NUMBAS_CACHE}.items():

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba.core.event import install_recorder
 
 from textlogit.data.examples import Examples
 from textlogit.data.reading import read_examples
@@ -107,31 +108,35 @@ def typical(tables: list[Table]) -> Table:
 
 
 def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """Return the least time of some calls, and the result. A call of over five seconds is not repeated."""
+    """Return the least time of some calls, and the result. One of over five seconds is the last, unless it compiled."""
     best, result = np.inf, None
     for _ in range(repeats):
         result = None
         gc.collect()
-        start = time.perf_counter()
-        result = function()
-        best = min(best, time.perf_counter() - start)
-        if best > 5:
+        with install_recorder("numba:compile") as compiles:
+            start = time.perf_counter()
+            result = function()
+            best = min(best, time.perf_counter() - start)
+        if best > 5 and not compiles.buffer:
             break
     return best, result
 
 
-def output_of(*command: str | Path, **options: Any) -> str:
+def run(*command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr}")
-    return done.stdout
+    return done
 
 
-def process(*command: str | Path, repeats: int = 1, **options: Any) -> tuple[float, int]:
-    """Return a command's least wall time, and its peak memory in bytes."""
+def process(*command: str | Path, repeats: int = 1, cold: bool = False, **options: Any) -> tuple[float, int]:
+    """Return a command's least wall time, and its peak memory in bytes. A run that compiles counts only if `cold`."""
     figures = []
     for _ in range(repeats):
-        seconds, peak = output_of(sys.executable, "-c", _WATCHER, *command, **options).split()
+        done = run(sys.executable, "-c", _WATCHER, *command, **options)
+        if "Compiling kernels" in done.stderr and not cold:
+            done = run(sys.executable, "-c", _WATCHER, *command, **options)
+        seconds, peak = done.stdout.split()
         figures.append((float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)))
     return min(figures)
 

@@ -65,7 +65,7 @@ def processes(tables: list[Table], scratch: Path) -> list[Section]:
     ours, theirs, ten, out = (scratch / name for name in ("ours", "theirs", "ten.csv", "out.csv"))
     pd.DataFrame({"text": table.texts[2][:10]}).to_csv(ten, index=False)
     train: tuple[str | Path, ...] = (*TEXTLOGIT, "train", small, "-o", ours)
-    first = process(*train, env=os.environ | {"TEXTLOGIT_CACHE": str(scratch / "empty")})[0]
+    first = process(*train, cold=True, env=os.environ | {"TEXTLOGIT_CACHE": str(scratch / "empty")})[0]
     training = process(*train, repeats=7)[0], process(*script, "scikit-learn", small, theirs, repeats=7)[0]
     process(*TEXTLOGIT, "train", whole, "-o", ours)
     process(*script, "scikit-learn", whole, theirs)

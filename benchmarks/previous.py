@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.measure import CHECKOUT, TEXTLOGIT, Section, duration, megabytes, output_of, process
+from benchmarks.measure import CHECKOUT, TEXTLOGIT, Section, duration, megabytes, run, process
 from benchmarks.synthetic import make_table
 
 _MANY, _MANY_IN_EXCEL, _TRAIN, _LABELLED = 200_000, 20_000, 20_000, 300
@@ -78,7 +78,7 @@ def previous(checkout: Path, scratch: Path) -> list[Section]:
 def _in_python(versions: list[Version], train: Path, many: Path) -> Iterator[list[str]]:
     script, results = Path(__file__).with_name("previous_in_python.py"), []
     for version in versions:
-        result = json.loads(output_of(sys.executable, script, train, many, **version.options))
+        result = json.loads(run(sys.executable, script, train, many, **version.options).stdout)
         if Path(result["package"]).parents[1] != version.checkout:
             sys.exit(f"{version.checkout} has no package textlogit; give the root of a checkout")
         results.append(result["jobs"])

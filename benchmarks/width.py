@@ -70,7 +70,8 @@ def _pipeline(source: Path, project: Path) -> Times:
     def run(*arguments: str, kind: str = "") -> float:
         return process(sys.executable, "-m", *arguments, cwd=project, env=active | {"DVC_STAGE": f"@{kind}"})[0]
 
-    whole, again = run("dvc", "repro"), run("dvc", "repro")
+    # Forced, since `process` runs a command again if it had to compile.
+    whole, again = run("dvc", "repro", "--force"), run("dvc", "repro")
     times: Times = defaultdict(float)
     for stage in _STAGES:
         for kind in Features().use if stage in ("featurize", "train") else [""]:
