@@ -16,8 +16,8 @@ from benchmarks.measure import (
     Table,
     duration,
     largest,
-    run,
     process,
+    run,
     typical,
     with_most_classes,
 )

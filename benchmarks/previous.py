@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.measure import CHECKOUT, TEXTLOGIT, Section, duration, megabytes, run, process
+from benchmarks.measure import CHECKOUT, TEXTLOGIT, Section, duration, megabytes, process, run
 from benchmarks.synthetic import make_table
 
 _MANY, _MANY_IN_EXCEL, _TRAIN, _LABELLED = 200_000, 20_000, 20_000, 300
