@@ -49,7 +49,7 @@ def internals(tables: list[Table], scratch: Path) -> list[Section]:
         markdown_table(_prefetching(chosen, scratch)),
         "`textlogit predict` on ten rows, with the cache of `kernels/compiler.py` and with Numba's `cache=True`. A "
         "fresh copy of the package is what a clone, a new environment or `dvc exp run --temp` starts from, on a "
-        "machine that has run the same kernels before.",
+        "machine that has run the same kernels before. There, both sides also compile their Python to bytecode.",
         markdown_table(_caches(typical(tables), scratch)),
     ]
     return [Section("Internals", "\n\n".join(blocks))]

@@ -1,7 +1,8 @@
 """The `kernel` decorator: Numba, with a disk cache that is keyed by the kernels' source text.
 
 Numba's own cache is keyed by one file's path and time. It would compile again in every clone and in every
-`dvc exp run --temp`, miss edits to a kernel's callees, and spend 0.2 s of each process on loading the compiler.
+`dvc exp run --temp`, miss edits to a kernel's callees, and load the whole compiler in each process, even to read
+its cache. "Internals" in docs/performance.md measures what that costs.
 """
 
 import hashlib
@@ -24,6 +25,8 @@ from textlogit.errors import InputError
 from textlogit.files import cache_folder, replacing
 
 Kernel = Callable[..., Any]
+# Kernels release the GIL, and divide by zero as NumPy does, without raising. With no Numba runtime (`_nrt`) they count
+# no references and cannot allocate, so the caller passes in every array, scratch space included.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -35,12 +38,13 @@ def kernel(function: Kernel) -> Kernel:
 
 
 def inner(function: Kernel) -> Kernel:
-    """Compile a function into the kernels that call it."""
+    """Mark a helper that only kernels call. It is inlined into them, so it needs no cache of its own."""
     return numba.njit(forceinline=True, **OPTIONS)(function)
 
 
 class _SourceCache(NullCache):
     def __init__(self, function: Kernel) -> None:
+        # One function can make several kernels, as descent does for each loss. What it closes over tells them apart.
         parts = [function, *(cell.cell_contents for cell in function.__closure__ or ())]
         self.name = "-".join(getattr(part, "__name__", None) or str(part) for part in parts)
 
@@ -60,7 +64,8 @@ class _SourceCache(NullCache):
     def save_overload(self, sig: Any, data: CompileResult) -> None:
         # With nowhere to write, the kernel still runs, and the next process compiles it again.
         with suppress(InputError), replacing(self.path(sig, data.codegen)) as partial:
-            # Level 0 adds only a checksum. Without one, damaged machine code would crash every later run.
+            # zlib at level 0 does not compress, and serves only for its checksum.
+            # Without one, damaged machine code would crash every later run.
             partial.write_bytes(zlib.compress(serialize.dumps(data._reduce()), 0))
 
 

@@ -14,7 +14,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 @inner
 def mix(key: np.uint64, value: np.uint64) -> np.uint64:
-    """Return the key of a sequence, from the key of its beginning and its next value."""
+    """Return the key of a sequence, from the key of all its values but the last, and that last value."""
     key = (key * MULTIPLIER + value) * np.uint64(0xD6E8FEB86659FD93)
     key = (key ^ (key >> np.uint64(32))) * MULTIPLIER
     return key ^ (key >> np.uint64(29))
@@ -22,6 +22,7 @@ def mix(key: np.uint64, value: np.uint64) -> np.uint64:
 
 @inner
 def home(slots: ndarray, key: np.uint64) -> np.uint64:
+    """Return the slot where the search for a key starts: the key modulo the table's length, a power of two."""
     return key & np.uint64(len(slots) - 1)
 
 
@@ -36,7 +37,7 @@ def find(slots: ndarray, keys: ndarray, key: np.uint64) -> np.uint64:
 
 @kernel
 def fill_slots(slots: ndarray, keys: ndarray) -> None:
-    """Enter distinct keys into an empty table, whose length is a larger power of two."""
+    """Enter distinct keys into an empty table, whose length is a power of two above the number of keys."""
     for number in range(len(keys)):
         prefetch(slots, home(slots, keys[min(number + 16, len(keys) - 1)]))
         slot = home(slots, keys[number])

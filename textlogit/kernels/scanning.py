@@ -6,8 +6,9 @@ from numpy import ndarray
 from textlogit.kernels.compiler import inner, kernel
 from textlogit.kernels.hashing import MULTIPLIER, find, mix
 
-# What a character does. A run of LETTERs is a token, and so is a SINGLE. A MARK stays with the token before it.
-# So does a JOINER, which also holds on to the next SINGLE, as in a family emoji.
+# A character's role in tokenizing. A run of LETTERs is one token. A SINGLE, such as a symbol, is a token by itself.
+# A MARK, such as a combining accent, stays with the token before it. So does a JOINER, which also pulls the next
+# SINGLE into that token, as in a family emoji. UNKNOWN means that the role has not been looked up yet.
 UNKNOWN, SPACE, LETTER, SINGLE, MARK, JOINER = range(6)
 
 
@@ -44,7 +45,7 @@ def unknown_characters(data: ndarray, roles: ndarray, found: ndarray) -> int:
 
 @kernel
 def code_points(data: ndarray, offsets: ndarray, most: int, points: ndarray, ends: ndarray) -> None:
-    """Write each string's first `most` code points, and where each string ends among them."""
+    """Write each string's first `most` code points to `points`, and to `ends` where in `points` each string ends."""
     count = 0
     for row in range(len(offsets) - 1):
         at = offsets[row]
@@ -71,6 +72,7 @@ def _token(data: ndarray, start: int, end: int, roles: ndarray, fold: ndarray) -
             continue
         point, stop = decode(data, at, end)
         role = roles[np.uint64(point)]
+        # Only marks and joiners continue any token. A letter continues a word, and a SINGLE follows only a joiner.
         if at > start and role < MARK and not (role == first and (role == LETTER or last == JOINER)):
             break
         key = mix(key, np.uint64(point))
@@ -88,10 +90,11 @@ def scan(
     row: int,
     size: int,
 ) -> tuple[int, int]:
-    """Append the tokens of the texts from `row` on, as numbers of distinct words, of which there are `size` so far.
+    """Tokenize the texts from `row` on, and append each token to `tokens` as its word's number.
 
-    `rules` are each code point's role and each byte's lower-case form. Stops before a row for which the table
-    may lack room, and returns the new `row` and `size`.
+    `table` finds a word's number from its key, `words` holds the spellings, and `size` is how many words they have.
+    `rules` are each code point's role and each byte's lower-case form. The scan stops before a row whose new words
+    might not fit in the table, and returns the new `row` and `size`, so that the caller can enlarge it and go on.
     """
     (data, offsets), (roles, fold), (slots, keys) = texts, rules, table
     (spelling, word_ends), (ids, row_ends) = words, tokens

@@ -1,6 +1,7 @@
 """Vectors of eight floats for the kernels, with `+ - * /` between two of them.
 
-A row of weights is one to a few vectors long. LLVM's own vectorizer needs far longer loops before it pays.
+A row of weights is one to a few vectors long. LLVM's own vectorizer pays off only in far longer loops;
+"Internals" in docs/performance.md compares the two. A lane is one of a vector's eight places.
 Each lane is rounded exactly as a scalar would be, so a run's result does not depend on the lane that it is in.
 """
 
@@ -57,12 +58,13 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start fetching `array.flat[index]` into the cache. Any index is safe."""
+    """Start fetching `array.flat[index]` into the processor's cache. Even an index out of bounds is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, arguments, checked=False), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # LLVM's codes: for reading (0), to be kept in all cache levels (3), and data rather than instructions (1).
         builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
 
     return types.void(array, index), generate
@@ -100,6 +102,8 @@ def any_nonzero(_: Any, vector: Any) -> Any:
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator work between two vectors, as this LLVM instruction."""
+
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         return left(left, right), lambda context, builder, signature, pair: getattr(builder, instruction)(*pair)

@@ -1,4 +1,7 @@
-"""Operations on compressed sparse rows, given as (indptr, indices, data)."""
+"""Operations on compressed sparse rows, given as (indptr, indices, data).
+
+Indices are cast to unsigned types, which spares Numba's test for a negative index at every access.
+"""
 
 import math
 
@@ -29,6 +32,7 @@ def keep_columns(matrix: Rows, renumbered: ndarray) -> None:
     for row in range(1, len(indptr)):
         while at < indptr[row]:
             column = renumbered[np.uint32(indices[np.uint64(at)])]
+            # Always written, but counted only if kept, which avoids an unpredictable branch.
             indices[np.uint64(end)], data[np.uint64(end)] = column, data[np.uint64(at)]
             end += column >= 0
             at += 1
@@ -39,7 +43,8 @@ def keep_columns(matrix: Rows, renumbered: ndarray) -> None:
 def weigh(matrix: Rows, scale: ndarray, as_tfidf: bool, lengths: ndarray) -> None:
     """Multiply each column by its scale, in place.
 
-    `as_tfidf` first takes 1 + log of each count, and afterwards divides each row by its length, which it records.
+    With `as_tfidf`, each count first becomes 1 + log count, and each scaled row is then divided by its length.
+    Those lengths are written to `lengths`.
     """
     indptr, indices, data = matrix
     for row in range(len(indptr) - 1):
@@ -62,6 +67,7 @@ def weigh(matrix: Rows, scale: ndarray, as_tfidf: bool, lengths: ndarray) -> Non
 
 @kernel
 def add_squares(matrix: Rows, row_weights: ndarray, sums: ndarray) -> None:
+    """Add each entry's square, times its row's weight, to its column's sum. Empty `row_weights` stand for all 1."""
     indptr, indices, data = matrix
     for row in range(len(indptr) - 1):
         weight = row_weights[row] if len(row_weights) else 1.0
@@ -71,9 +77,10 @@ def add_squares(matrix: Rows, row_weights: ndarray, sums: ndarray) -> None:
 
 @kernel
 def sparse_product(left: Rows, right: Rows, presence: bool, sums: ndarray, out: Rows) -> None:
-    """Write left @ right, for positive entries. With `presence`, each entry of `right` counts as 1.
+    """Write left @ right to `out`. With `presence`, each entry of `right` counts as 1.
 
-    `sums` is a row of zeros, and `out` has one entry to spare.
+    `sums` is scratch space: a zero for each column. Entries must be positive, since a sum of 0 marks a column as new
+    to the row. Each column is written to `out` before it is known to be new, so `out` needs one entry to spare.
     """
     indptr, indices, data = out
     end = 0
@@ -95,7 +102,10 @@ def sparse_product(left: Rows, right: Rows, presence: bool, sums: ndarray, out: 
 def add_product(
     columns: ndarray, values: ndarray, start: int, stop: int, weights: ndarray, stride: int, out: ndarray
 ) -> None:
-    """Add Σ values[i] × weights[columns[i]] to `out`, a whole number of vectors. Weights are `stride` apart."""
+    """Add Σ values[i] × weights[columns[i]] to `out`, for i from `start` to `stop`.
+
+    The length of `out` is a whole number of vectors. A column's weights begin at weights.flat[column × stride].
+    """
     at = np.uint64(start)
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     while at + four <= np.uint64(stop):  # Four at a time, so that the additions do not wait for each other.
@@ -117,7 +127,7 @@ def add_product(
 
 @kernel
 def dense_product(matrix: Rows, weights: ndarray, stride: int, out: ndarray) -> None:
-    """Add matrix @ weights to `out`."""
+    """Add matrix @ weights to `out`, whose rows are whole vectors long. Rows of weights begin `stride` apart."""
     indptr, indices, data = matrix
     for row in range(len(indptr) - 1):
         add_product(indices, data, indptr[row], indptr[row + 1], weights, stride, out[row])
