@@ -86,7 +86,7 @@ def _inflation(model: Model, name: str, dataset: Dataset) -> Iterator[str]:
 
 def _no_shift(shift: Shift, model: Model, is_labelled: bool) -> Iterator[str]:
     if model.profile is None:
-        yield "The model has format 1, which keeps nothing to compare new words or answers with; train it again for that."
+        yield "A model of format 1 keeps nothing to compare new words or answers with; train it again for that."
     elif not shift.is_checked:
         yield "There are too few distinct rows to look for a shift from the training rows."
     elif not shift.findings:

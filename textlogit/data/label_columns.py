@@ -41,10 +41,13 @@ def read_labels(table: pa.Table, rows: ndarray, own: int, source: str, data: Dat
     The rows after the first `own` come from held-out files, and have no say in how the labels are read.
     """
     if table.num_columns > 1:
-        targets, is_empty = _yes_or_no_columns(table, rows, source)
+        targets, is_empty = yes_or_no_columns(table, rows, source)
     else:
         where = f"{source}: the column {shown(table.column_names[0])}"
-        targets = _listed_labels(table.column(0), own, where, data, tell)
+        targets = listed_labels(table.column(0), own, where, data, tell)
+        if len(targets.classes):
+            rows_with_one = len(targets.labels) if targets.labels_per_row().max() == 1 else None
+            _check_count(len(targets.classes), rows_with_one, where, targets.classes)
         is_empty, has_several = targets.labels_per_row() == 0, targets.labels_per_row() > 1
         if not has_several[:own].any() and data.empty_labels != "none":
             if has_several.any():
@@ -53,10 +56,8 @@ def read_labels(table: pa.Table, rows: ndarray, own: int, source: str, data: Dat
                     "keep one, or give --empty-labels none to train for several labels a row"
                 )
             return ReadLabels(Targets(targets.classes, targets.labels), ~is_empty)
-    if data.empty_labels is None:
-        _check_mostly_labelled(is_empty[:own], source)
-        _check_mostly_labelled(is_empty[own:], f"the held-out files of {source}")
-    is_labelled = ~is_empty if data.empty_labels == "unlabelled" else np.ones(len(rows), bool)
+    parts = [(is_empty[:own], source), (is_empty[own:], f"the held-out files of {source}")]
+    is_labelled = np.concatenate([labelled_rows(*part, data) for part in parts])
     counts = targets.labels_per_row()[:own][is_labelled[:own]]
     tell(f"A row may have several labels; it has {counts.sum() / max(len(counts), 1):.1f} on average.")
     if without := int(np.count_nonzero(counts == 0)):
@@ -65,16 +66,18 @@ def read_labels(table: pa.Table, rows: ndarray, own: int, source: str, data: Dat
     return ReadLabels(targets.take(np.flatnonzero(is_labelled)), is_labelled)
 
 
-def _check_mostly_labelled(is_empty: ndarray, source: str) -> None:
-    if 2 * is_empty.sum() > len(is_empty):
+def labelled_rows(is_empty: ndarray, source: str, data: Data) -> ndarray:
+    """Tell which rows count, where a row may have several labels, and so also none."""
+    if data.empty_labels is None and 2 * is_empty.sum() > len(is_empty):
         raise InputError(
             f"{source}: {is_empty.sum():,} of {len(is_empty):,} rows have no label. If none of the labels applies to "
             "them, give --empty-labels none; if nobody has labelled them yet, give --empty-labels unlabelled "
             "(in params.yaml, data.empty_labels)"
         )
+    return ~is_empty if data.empty_labels == "unlabelled" else np.ones(len(is_empty), bool)
 
 
-def _listed_labels(column: Column, own_rows: int, where: str, data: Data, tell: Tell) -> Targets:
+def listed_labels(column: Column, own_rows: int, where: str, data: Data, tell: Tell) -> Targets:
     """Return the labels that each cell lists, be they none, one or several."""
     codes, values = distinct_cells(column)
     separator = label_separator(data.label_separator)
@@ -98,11 +101,7 @@ def _listed_labels(column: Column, own_rows: int, where: str, data: Data, tell: 
     numbers = [sorted({by_spelling[label] for label in own}) for own in by_cell]
     labels = np.array([number for own in numbers for number in own], np.int32)
     classes = np.array(list(names.values()), object)
-    targets = Targets(classes, labels, offsets_of(np.array(list(map(len, numbers)), np.int64))).take(codes)
-    if len(classes):
-        is_one_each = all(len(own) <= 1 for own in numbers)
-        _check_count(len(classes), len(targets.labels) if is_one_each else None, where, classes)
-    return targets
+    return Targets(classes, labels, offsets_of(np.array(list(map(len, numbers)), np.int64))).take(codes)
 
 
 def _are_indicators(by_cell: list[list[str]]) -> bool:
@@ -123,7 +122,7 @@ def _check_count(count: int, rows: int | None, where: str, classes: Sequence[str
         raise InputError(f"{where} has only the label {shown(classes[0])}; add rows with another, or {way_out}")
 
 
-def _yes_or_no_columns(table: pa.Table, rows: ndarray, source: str) -> tuple[Targets, ndarray]:
+def yes_or_no_columns(table: pa.Table, rows: ndarray, source: str) -> tuple[Targets, ndarray]:
     """Return each column as a label, and which rows are blank in all of them."""
     if table.num_columns > limits.MAX_CLASSES:
         raise InputError(f"{source}: there are {table.num_columns:,} label columns, more than {limits.MAX_CLASSES:,}")

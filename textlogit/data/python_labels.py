@@ -87,6 +87,11 @@ def _typed(values: list[Any]) -> ndarray:
     return np.array(values) if is_numeric else np.fromiter(values, object, len(values))
 
 
+def is_nameless_matrix(y: Any) -> bool:
+    """Tell whether the labels are a matrix of 0 and 1 whose columns are known only by their places."""
+    return column_names(y) is None and _indicator(y) is not None
+
+
 def _indicator(y: Any) -> ndarray | None:
     """Return a matrix of 0 and 1 as booleans. As in scikit-learn, equal lists of 0 and 1 are such a matrix too."""
     if isinstance(y, list):

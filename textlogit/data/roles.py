@@ -79,7 +79,7 @@ def matching_column(table: pa.Table, role: str, wanted: str, source: object) -> 
     """Return the column of that name, if there is one. Letter case matters only in a tie."""
     names = table.column_names
     matches = [wanted] if wanted in names else [name for name in names if fold(name) == fold(wanted)]
-    return _only(matches, table, role, source) if matches else None
+    return only_column(matches, table, role, source) if matches else None
 
 
 def named_column(table: pa.Table, role: str, given: str | None, source: object) -> str | None:
@@ -91,7 +91,7 @@ def named_column(table: pa.Table, role: str, given: str | None, source: object) 
     return name
 
 
-def _only(candidates: list[str], table: pa.Table, role: str, source: object) -> str:
+def only_column(candidates: list[str], table: pa.Table, role: str, source: object) -> str:
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
@@ -105,7 +105,7 @@ def find_text_column(table: pa.Table, given: str | None, source: object, taken: 
     """Return the column that is given, is named `text`, or alone holds prose."""
     if (name := named_column(table, "text", given, source)) and name not in taken:
         return name
-    return _only(_text_candidates(table, taken), table, "text", source)
+    return only_column(_text_candidates(table, taken), table, "text", source)
 
 
 def _text_candidates(table: pa.Table, taken: Collection[str | None]) -> list[str]:
@@ -131,13 +131,13 @@ def infer_label_column(table: pa.Table, source: object, taken: Collection[str | 
     # Sets of labels seldom repeat, so only its name or the separator tells a column of them.
     lists = [p for p in profiles if last_word(p.name) in _LIST_WORDS or (separator and p.role == "label")]
     if separated := [p.name for p in lists if separator and any(separator in value for value in p.values)]:
-        return _only(separated, table, "label", source)
+        return only_column(separated, table, "label", source)
     if len(profiles) > 1 or any(p.role == "other" for p in profiles):
         profiles = [p for p in profiles if _could_label(p) or fold(p.name) == "labels"] or lists
     named = [p for p in profiles if p.role == "label"] or [p for p in profiles if fold(p.name) == "labels"]
     if all(_may_be_a_detail(p.name, [other.name for other in profiles]) for p in named):
         named = []
-    return _only([p.name for p in named or profiles], table, "label", source)
+    return only_column([p.name for p in named or profiles], table, "label", source)
 
 
 def _may_be_a_detail(name: str, rivals: list[str]) -> bool:
@@ -180,7 +180,7 @@ def find_roles(table: pa.Table, source: str, data: Data, tell: Tell) -> Roles:
         taken = [*categories, *labels, *split, *weight, *group]
         candidates, title = _text_candidates(table, taken), title_column(table, taken)
         # A title is no rival to a body, however short the bodies are, since it joins them below.
-        texts.append(_only([name for name in candidates if name != title] or candidates, table, "text", source))
+        texts.append(only_column([name for name in candidates if name != title] or candidates, table, "text", source))
         tell(inference_note(texts[0], "text"))
     if not labels:
         separator = None if data.label_separator in KEEP_WHOLE else label_separator(data.label_separator)

@@ -49,8 +49,8 @@ def read_source(data: Data, tell: Tell = ignore) -> SourceTable:
         if "sentence" in table.column_names:  # The phrases of one sentence overlap.
             data = replace(data, group=data.group or "sentence")
     else:
-        reader = TableReader(paths, _options(data), tell)
-        table, name = _whole_table(reader), str(reader)
+        reader = TableReader(paths, reading_options(data), tell)
+        table, name = whole_table(reader), str(reader)
     if data.validation and data.test and Path(data.validation).resolve() == Path(data.test).resolve():
         raise InputError(f"{data.test} is both the validation and the test file, so its score would flatter; give one")
     source = with_roles(table, name, data, tell)
@@ -70,7 +70,7 @@ def with_roles(table: pa.Table, name: str, data: Data, tell: Tell = ignore) -> S
     return SourceTable(table.replace_schema_metadata(), roles, name, len(table))
 
 
-def _options(data: Data) -> ReadOptions:
+def reading_options(data: Data) -> ReadOptions:
     given = (data.text, data.category, data.label, data.split, data.group, data.weight)
     names = tuple(name for own in given for name in as_tuple(own))
     return ReadOptions(data.encoding, data.separator, data.quote, data.sheet, names, to_train=True)
@@ -81,11 +81,11 @@ def _with_held_out(source: SourceTable, part: str, path: str, data: Data, tell: 
     roles, first_row = source.roles, len(source.table) + 1
     needed = (*roles.texts, *roles.categories, *roles.labels)
     sheet = data.sheet if suffix_of(path) in WORKBOOKS else None
-    reader = TableReader([path], replace(_options(data), sheet=sheet, expected=needed), tell)
+    reader = TableReader([path], replace(reading_options(data), sheet=sheet, expected=needed), tell)
     own = TableReader(as_tuple(data.source)).files if not is_description(source.name) else []
     if {file.path.resolve() for file in own} & {file.path.resolve() for file in reader.files}:
         raise InputError(f"the {part} file {path} is among the files to train on, so its score would mean nothing")
-    table, columns = _whole_table(reader), []
+    table, columns = whole_table(reader), []
     for item in source.table.schema:
         name = matching_column(table, "column", item.name, path) if item.name in roles.names else None
         if name is None and item.name in needed:
@@ -98,7 +98,7 @@ def _with_held_out(source: SourceTable, part: str, path: str, data: Data, tell: 
     return replace(source, table=joined, validation_rows=len(table) if part == "validation" else source.validation_rows)
 
 
-def _whole_table(reader: TableReader) -> pa.Table:
+def whole_table(reader: TableReader) -> pa.Table:
     """Return all rows. Files that are named for the parts give a `split` column, and class numbers become names."""
     # File by file, since each may number the classes in its own way.
     table, rows = reader.whole(partial(with_class_names, tell=cache(reader.tell)))

@@ -37,7 +37,7 @@ class _Lots(NamedTuple):
 
 
 def split_rows(examples: Examples, texts: Texts, settings: Split, seed: int) -> ndarray:
-    """Return each row's part. A given split is obeyed; if it has no validation rows, some come out of its train rows."""
+    """Return each row's part. A given split is obeyed; validation rows that it lacks come out of its train rows."""
     given = examples.given_split
     if given is not None and not (given == TRAIN).any():
         raise InputError("the split column has no 'train' rows; mark the rows to learn from")
@@ -49,7 +49,8 @@ def split_rows(examples: Examples, texts: Texts, settings: Split, seed: int) -> 
     targets, parts = examples.targets, np.full(len(examples), TRAIN, np.int8) if given is None else given.copy()
     rows = np.flatnonzero(parts == TRAIN)
     if given is not None:
-        units, targets = np.unique(units[rows], return_inverse=True)[1], targets.take(rows)
+        units = np.unique(units[rows], return_inverse=True)[1]
+        targets = targets.take(rows).of_first_classes(examples.taught_classes)  # The test's labels must not matter.
     tickets = _scrambled(texts.text_keys()[rows], seed) if test and settings.keep_together else None
     random, sizes = np.random.default_rng([seed, 2]), np.bincount(units)
 
@@ -64,9 +65,8 @@ def split_rows(examples: Examples, texts: Texts, settings: Split, seed: int) -> 
     drawn, lots = draw(targets.y, targets.classes) if by_class else draw(*one_stratum)
     if by_class and test and not (drawn == TEST).any() and sizes.max() > 1:  # No class had a unit to spare.
         drawn, lots = draw(*one_stratum)
-    by_lot = (
-        np.argsort(np.argsort(lots.shuffled)[units], kind="stable") if not targets.exclusive else np.arange(len(rows))
-    )
+    places = np.arange(len(rows)) if targets.exclusive else np.argsort(lots.shuffled)[units]
+    by_lot = np.argsort(places, kind="stable")  # With several labels, the lots also decide which units are moved.
     drawn, units, targets = drawn[by_lot], units[by_lot], targets.take(by_lot)
     _train_on_every_class(drawn, units, targets)
     if test and settings.stratify and not targets.exclusive:
@@ -85,7 +85,7 @@ def _train_on_every_class(parts: ndarray, units: ndarray, targets: Targets) -> N
 
 
 def _test_rare_labels(parts: ndarray, units: ndarray, targets: Targets, most_rows: float) -> None:
-    """Move a unit from train to test for each label that has no row there, unless a label would lose its last.
+    """Move a unit to test for each label that has no row there, unless a label would lose its last training row.
 
     The commoner labels come first, and no more than half of `most_rows` are moved.
     """
@@ -93,14 +93,15 @@ def _test_rare_labels(parts: ndarray, units: ndarray, targets: Targets, most_row
     in_train, in_test = (targets.take(np.flatnonzero(parts == part)).rows_per_class() for part in (TRAIN, TEST))
     by_unit, unit_starts, room = np.argsort(units, kind="stable"), offsets_of(np.bincount(units)), most_rows / 2
     for label in np.argsort(-in_train, kind="stable"):
-        if in_test[label] or in_train[label] < 2:
+        if in_test[label]:
             continue
         rows = members.indices[members.indptr[label] : members.indptr[label + 1]]
-        for unit in dict.fromkeys(units[rows[parts[rows] == TRAIN]].tolist()):
+        for unit in dict.fromkeys(units[rows[np.argsort(parts[rows], kind="stable")]].tolist()):  # Train's come first.
             own = by_unit[unit_starts[unit] : unit_starts[unit + 1]]
             moved = np.bincount(targets.take(own).labels, minlength=classes)
-            if len(own) <= room and not ((moved > 0) & (moved == in_train)).any():
-                parts[own], in_train, in_test, room = TEST, in_train - moved, in_test + moved, room - len(own)
+            lost = moved * (parts[own[0]] == TRAIN)
+            if len(own) <= room and not ((lost > 0) & (lost == in_train)).any():
+                parts[own], in_train, in_test, room = TEST, in_train - lost, in_test + moved, room - len(own)
                 break
 
 

@@ -13,7 +13,8 @@ from textlogit import limits
 from textlogit.data.examples import Examples, Origin
 from textlogit.data.inputs import Columns
 from textlogit.data.python_inputs import as_inputs, column_names
-from textlogit.data.python_labels import as_labels, as_targets, as_weights
+from textlogit.data.python_labels import as_labels, as_targets, as_weights, is_nameless_matrix
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.estimator.routing import MetadataRouting
 from textlogit.inference.explain import Explanation
@@ -101,15 +102,9 @@ class TextClassifier(MetadataRouting):
         _check_rows(len(predicted), labels=truth, weights=sample_weight)
         if predicted.ndim == 1 and truth.exclusive:
             return float(np.average(predicted == truth.classes[truth.y], weights=sample_weight))
-        is_matrix = truth.classes.tolist() == list(range(len(self.classes_))) and not isinstance(
-            self.classes_[0], np.integer
-        )
-        wanted = (replace(truth, classes=self.classes_) if is_matrix else truth).to_lists()
-        given = (
-            (self.classes_[row > 0].tolist() for row in predicted)
-            if predicted.ndim == 2
-            else ([one] for one in predicted)
-        )
+        is_by_place = is_nameless_matrix(y) and len(truth.classes) == len(self.classes_)
+        wanted = (replace(truth, classes=self.classes_) if is_by_place else truth).to_lists()
+        given = self.predict_labels(X)
         return float(np.average([set(a) == set(b) for a, b in zip(given, wanted, strict=True)], weights=sample_weight))
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
@@ -169,12 +164,15 @@ def _examples(X: Any, y: Any, columns: Columns, groups: Any, sample_weight: Any)
     groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
     weights = None if sample_weight is None else as_weights(sample_weight)
     _check_rows(len(inputs), labels=targets, groups=groups, weights=weights)
-    if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
-        raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
     if weights is not None and not weights.all():  # A row of weight 0 is no row.
         rows = np.flatnonzero(weights)
         inputs, targets, weights = inputs.take(rows), targets.take(rows), weights[rows]
         groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        if targets.exclusive:
+            used, numbers = np.unique(targets.y, return_inverse=True)
+            targets = Targets(targets.classes[used], numbers.astype(np.int32))
+    if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
+        raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
     return Examples(inputs, targets, weights, groups, origin=Origin(columns=columns))
 
 

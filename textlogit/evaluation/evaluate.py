@@ -37,6 +37,11 @@ class Evaluation:
     baselines: dict[str, float]  # Of always answering with the commonest training label: accuracy, and the main score
     intervals: dict[str, Interval]  # At 95%, over independent units; also for "baseline", of the main score
     ranked_class: int | None = None  # The one of two classes that average precision is for
+    tested: Sequence[Tested] = ()  # The models that gave the answers
+
+    def model_of(self, row: int) -> Model:
+        """Return the model that answered this row of the dataset."""
+        return next(own.model for own in self.tested if row in own.rows)
 
     @property
     def main(self) -> str:
@@ -99,7 +104,8 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
         shares["average_precision"] = metrics.average_precision(truth.y == ranked, answers.probabilities[:, ranked])
     if model.head.may_abstain:
         shares |= _of_answered(truth, predicted, answers.is_answered)
-    intervals = {name: interval(share, units, len(truth.labels)) for name, share in shares.items()}
+    labels = 0 if truth.exclusive else len(truth.labels) + len(predicted.labels)
+    intervals = {name: interval(share, units, labels) for name, share in shares.items()}
 
     commonest = _always(int(_label_counts(model, training, truth).argmax()), truth)
     baseline, loss = metrics.micro_f1(truth, commonest), mean_of(answers.log_losses)
@@ -112,7 +118,8 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
         "accuracy": metrics.accuracy(truth, commonest).value,
         metrics.main_score(truth.exclusive): baseline.value,
     }
-    return Evaluation(answers.rows, truth, predicted, answers.probabilities, scores, baselines, intervals, ranked)
+    chances = answers.probabilities
+    return Evaluation(answers.rows, truth, predicted, chances, scores, baselines, intervals, ranked, tested)
 
 
 def _answers(tested: Tested, dataset: Dataset) -> _Answers:

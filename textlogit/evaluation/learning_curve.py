@@ -10,10 +10,10 @@ from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.parallel.threads import thread_map
-from textlogit.training.finalize import score_rows, train_scorer
 from textlogit.training.fitting import Fit
 from textlogit.training.heads import rough_head
-from textlogit.training.metrics import METRICS, clearly_better, interval, main_score, standard_error
+from textlogit.training.metrics import METRICS, Measure, clearly_better, interval, main_score, standard_error
+from textlogit.training.scorers import score_rows, train_scorer
 
 _HALVINGS = 4
 _FEWEST_ROWS = 5
@@ -59,34 +59,32 @@ def learning_curve(fit: Fit) -> LearningCurve | None:
     predicted = {size: labels for size, labels in reversed(list(points)) if labels is not None}
     if len(predicted) < 2:
         return None
-    metric, groups = params.model.metric, dataset.groups_of(held_out)
+    metric = "macro_f1" if params.model.metric == "macro_f1" else main_score(truth.exclusive)
+    groups = dataset.groups_of(held_out)
     scored = [METRICS[metric](truth, labels) for labels in predicted.values()]
     return LearningCurve(
-        metric if metric == "macro_f1" else main_score(truth.exclusive),
+        metric,
         PARTS[part],
         list(predicted),
-        [score for score, _ in scored],
+        [score.value for score in scored],
         [interval(score, groups, len(truth.labels)) for score in scored],
-        _outlook(metric, truth, list(predicted.values()), groups),
+        _outlook(scored, groups),
     )
 
 
 def _shuffled(fit: Fit) -> ndarray:
     """Return the training rows in a random order that keeps groups together, as new labels would come."""
     rows, random = fit.dataset.rows(TRAIN), np.random.default_rng([fit.params.seed, 5])
-    if (groups := fit.dataset.groups_of(rows)) is None:
-        return random.permutation(rows)
+    groups = fit.dataset.groups_of(rows)
     return rows[np.lexsort((random.random(len(rows)), random.random(groups.max() + 1)[groups]))]
 
 
-def _outlook(metric: str, truth: Targets, predicted: list[Targets], groups: ndarray | None) -> Outlook:
+def _outlook(scored: list[Measure], groups: ndarray) -> Outlook:
     """Judge the last doubling. Its gain alone is often within the noise, so the one before may vouch for it."""
-    if len(truth) < _ROWS_TO_JUDGE:
+    half, whole = scored[-2:]
+    if len(groups) < _ROWS_TO_JUDGE:
         return "unclear"
-    (half, half_influence), (whole, whole_influence) = (METRICS[metric](truth, labels) for labels in predicted[-2:])
-    gain = whole - half
-    if gain >= _SMALL_GAIN and any(
-        clearly_better(metric, truth, predicted[-1], less, groups) for less in predicted[-3:-1]
-    ):
+    gain = whole.value - half.value
+    if gain >= _SMALL_GAIN and any(clearly_better(whole, less, groups) for less in scored[-3:-1]):
         return "rising"
-    return "flat" if gain + 2 * standard_error(whole_influence - half_influence, groups) < _USEFUL_GAIN else "unclear"
+    return "flat" if gain + 2 * standard_error(whole.influence - half.influence, groups) < _USEFUL_GAIN else "unclear"

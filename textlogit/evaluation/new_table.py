@@ -1,5 +1,6 @@
 """Reading a table to score a saved model on. Its labels are matched to the model's by name, and may be absent."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from textlogit.arrays.ragged import offsets_of
 from textlogit.data.examples import TEST, Examples, Origin
 from textlogit.data.inputs import Columns
 from textlogit.data.label_columns import labelled_rows, listed_labels, yes_or_no_columns
-from textlogit.data.labels import label_key, labels_in
+from textlogit.data.labels import label_key, label_separator, labels_in
 from textlogit.data.reading import inputs_of, number_groups
 from textlogit.data.roles import flags, inference_note, matching_column, named_column, only_column
 from textlogit.data.source import reading_options, whole_table
@@ -96,10 +97,8 @@ def _label_columns(table: pa.Table, model: Model, inputs: Columns, reader: Table
     by_class = [matching_column(table, "label", str(label), reader) for label in model.classes_]
     if all(by_class) and not model.head.outputs.exclusive:
         return list(map(str, by_class))
-    known, separator = (
-        {label_key(str(label)) for label in model.classes_},
-        data.label_separator or model.label_separator,
-    )
+    known = {label_key(str(label)) for label in model.classes_}
+    separator = label_separator(data.label_separator or model.label_separator)
     candidates = []
     for name in table.column_names:
         if name not in inputs.names and name.lower() != "prediction":
@@ -121,10 +120,9 @@ def _labels(
     if cells.num_columns > 1:
         targets, is_empty = yes_or_no_columns(cells, rows, source)
     else:
-        known = set(map(str, model.classes_))
-        separator = data.label_separator or ("none" if exclusive and _looks_listed(known) else model.label_separator)
+        separator = data.label_separator or ("none" if exclusive and _looks_joined(model) else model.label_separator)
         where = f"{source}: the column {shown(cells.column_names[0])}"
-        targets = listed_labels(cells.column(0), where, replace(data, label_separator=separator), tell, known)
+        targets = listed_labels(cells.column(0), len(cells), where, replace(data, label_separator=separator), tell)
         is_empty = targets.labels_per_row() == 0
     if not len(targets.labels):
         tell("No row has a label, so there is no score.")
@@ -137,9 +135,9 @@ def _labels(
     return Targets(targets.classes, targets.labels), counts > 0
 
 
-def _looks_listed(labels: set[str]) -> bool:
-    """Tell whether a model's own labels would be read as lists, so that it was trained with its cells kept whole."""
-    return any(labels_in(label, None) != [label] for label in labels)
+def _looks_joined(model: Model) -> bool:
+    """Tell whether a model's own labels might be taken for several, so that cells must be kept whole."""
+    return any(re.search(r"[,;|\[{(]|__label__", str(label)) for label in model.classes_)
 
 
 def _matched(labels: Targets, model: Model, reader: TableReader) -> Targets:

@@ -89,7 +89,8 @@ def _word_changes(before: WordProfile, dataset: Dataset, rows: ndarray) -> Itera
         yield f"The words: {changed}"
     other_words = Mean.of(use.other_words)
     if _differs(before.other_words, other_words, _LEAST_GAP):
-        yield f"{other_words.value:.0%} of their words are not among its common ones, against {before.other_words.value:.0%}"
+        shares = other_words.value, before.other_words.value
+        yield f"{shares[0]:.0%} of their words are outside the common training words, against {shares[1]:.0%}"
 
 
 def _answer_changes(before: AnswerProfile, answers: Targets, truth: Targets | None) -> Iterator[str]:

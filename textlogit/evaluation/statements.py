@@ -26,7 +26,8 @@ def score_lines(evaluation: Evaluation, opening: str) -> Iterator[str]:
     """`opening` comes before the main score's name."""
     scores, main = evaluation.scores, evaluation.main
     baseline = f", against a baseline of {evaluation.baseline:.1%} for the commonest label"
-    yield f"{opening} {SCORE_NAMES[main]} {_with_interval(evaluation, main)}{baseline}. Macro F1 {scores['macro_f1']:.1%}."
+    macro = f"Macro F1 {scores['macro_f1']:.1%}"
+    yield f"{opening} {SCORE_NAMES[main]} {_with_interval(evaluation, main)}{baseline}. {macro}."
     if not evaluation.truth.exclusive:
         first, all_right = scores["precision_at_1"], scores["accuracy"]
         yield f"The likeliest label is right in {first:.1%} of the rows, and the whole set in {all_right:.1%}."
@@ -43,16 +44,15 @@ def promise_lines(model: Model, evaluation: Evaluation | None) -> Iterator[str]:
         if threshold.label is None:
             line = f"For {aim}, the model answers from a confidence of {least}, and otherwise abstains."
             if evaluation and "precision" in evaluation.scores:
-                coverage = evaluation.scores["coverage"]
-                line += f" It answers {coverage:.1%} of these rows, and is right in {_with_interval(evaluation, 'precision')}."
+                coverage, precision = evaluation.scores["coverage"], _with_interval(evaluation, "precision")
+                line += f" It answers {coverage:.1%} of these rows, and is right in {precision}."
             elif evaluation:
                 line += " It answers none of these rows."
         else:
-            line = f"For {aim}, the model gives {shown(str(model.classes_[threshold.label]))} from a probability of {least}."
+            label = shown(str(model.classes_[threshold.label]))
+            line = f"For {aim}, the model gives {label} from a probability of {least}."
             if classes and (own := classes[threshold.label])["rows"]:
-                line += (
-                    f" On these rows its recall is {own['recall']:.1%}, and its precision {_share(own['precision'])}."
-                )
+                line += f" Here its recall is {own['recall']:.1%}, and its precision {_share(own['precision'])}."
         yield line
 
 
@@ -96,4 +96,5 @@ def broken_promises(model: Model, evaluation: Evaluation, dataset: Dataset) -> I
             value, high = share.value, interval(share, units[judged])[1]
         if high < threshold.level:
             label = "" if threshold.label is None else f" for {shown(str(model.classes_[threshold.label]))}"
-            yield f"Promise: the {threshold.kind}{label} is {value:.1%} here, clearly below the promised {100 * threshold.level:g}%."
+            promised = f"the promised {100 * threshold.level:g}%"
+            yield f"Promise: the {threshold.kind}{label} is {value:.1%} here, clearly below {promised}."

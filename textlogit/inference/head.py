@@ -130,7 +130,7 @@ Head: TypeAlias = OneLabelHead | SeveralLabelsHead
 
 
 def _thresholds(promised: tuple[Threshold, ...], usual: ndarray) -> ndarray:
-    """Put the promised probabilities in place of the usual ones. One for all answers is last, and yields to the rest."""
+    """Put the promised probabilities in place of the usual ones. One for all answers yields to the rest."""
     for threshold in reversed(promised):
         usual[slice(None) if threshold.label is None else threshold.label] = threshold.probability
     return usual

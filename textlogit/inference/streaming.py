@@ -36,7 +36,7 @@ def predicted_batches(answers: Answers, reader: TableReader, given: Columns) -> 
     first = next(batches)
     if not len(first):
         first = next(filter(len, batches), first)
-    columns = _columns_to_read(first.table, answers.model.scorer.columns, given, reader)
+    columns = columns_to_read(first.table, answers.model.scorer.columns, given, reader)
     waiting: deque[Batch] = deque()
 
     def inputs() -> Iterator[Inputs]:
@@ -55,7 +55,7 @@ def predicted_batches(answers: Answers, reader: TableReader, given: Columns) -> 
         yield replace(waiting.popleft(), added=dict(zip(answers.names, own, strict=True)))
 
 
-def _columns_to_read(table: pa.Table, own: Columns, given: Columns, reader: TableReader) -> Columns:
+def columns_to_read(table: pa.Table, own: Columns, given: Columns, reader: TableReader) -> Columns:
     texts = own.texts or ("text",)
     for role, names, trained in (("text", given.texts, texts), ("category", given.categories, own.categories)):
         if names and len(names) != len(trained):

@@ -62,7 +62,7 @@ def confident_errors(model: Model, dataset: Dataset, evaluation: Evaluation) -> 
             extra=None if extra is None else names[extra],
             probability=float(evaluation.probabilities[at, missing if extra is None else extra]),
             is_unseen=is_unseen,
-            cells=_shaded_cells(model.scorer, dataset.examples.inputs.take(row), direction),
+            cells=_shaded_cells(evaluation.model_of(row[0]).scorer, dataset.examples.inputs.take(row), direction),
         )
         mistakes.append(mistake)
     return mistakes

@@ -21,6 +21,15 @@ class SplitWords:
 
 def of_training(fit: Fit) -> SplitWords:
     train, validation, test = np.bincount(fit.dataset.split, minlength=3).tolist()
+    if fit.is_cross_validated:
+        return SplitWords(
+            rows=f"from {counted(len(fit.dataset), 'row')}, each a test row once in a cross-validation",
+            unscored="",
+            choice=(
+                f"The plots and the table of runs show one split, into {train:,} train, {validation:,} validation and "
+                f"{test:,} test rows, so a test score there can differ from the one above."
+            ),
+        )
     settings, doubts, choice = fit.params.model, [], "Test rows had no part in the choice."
     if not test:
         doubts.append("No rows were kept for testing, so nothing here is an unbiased score. Mark some rows as test.")

@@ -37,10 +37,15 @@ def find_layout(source: Source, first: bytes) -> Layout | None:
         raise InputError("the separator and the quote cannot be the same character; correct --separator or --quote")
     best = _best_layout(source, lines, [Dialect(separator, quote) for separator in separators])
     if best and given_quote is None and (best.regular < 1 or best.width == 1):
-        other = _best_layout(source, lines, [Dialect(separator, "'") for separator in separators])
+        other = _best_layout(source, lines, [Dialect(s, "'") for s in separators if _opens_a_cell(lines, s)])
         if other and other.regular == 1 and other.width > 1 and _merit(other) > _merit(best):
             return other
     return best
+
+
+def _opens_a_cell(lines: list[bytes], separator: str) -> bool:
+    """Tell whether ' begins a cell. If not, taking it as the quote would only hide a " that never closes."""
+    return any(re.search(b"(?:^|%b ?)'" % re.escape(separator.encode()), line) for line in lines)
 
 
 def _separators(source: Source, first: bytes) -> list[str]:
@@ -99,6 +104,9 @@ def _sample(lines: list[bytes], dialect: Dialect) -> tuple[list[list[str]], list
     except csv.Error:
         if reader.line_num < _SAMPLE_LINES and dialect.quote:  # Otherwise the sample just ends inside a cell.
             return _sample(lines, replace(dialect, quote=None))
+    else:
+        if ends[-1] == _SAMPLE_LINES and len(rows) > 1:  # The sample may end inside the last row, which then misleads.
+            return rows[:-1], ends[:-1]
     return rows, ends
 
 

@@ -33,11 +33,8 @@ def precision_threshold(candidates: Candidates, level: float) -> float | None:
     ends = np.flatnonzero(np.append(confidence[1:] < confidence[:-1], True)[: len(order)] & (level**units <= RISK / 2))
     if not len(ends):
         return None
-    ends = ends[
-        np.unique(np.floor(np.log(ends[-1] + 1) / np.log(_STEP) - np.log(ends + 1) / np.log(_STEP)), return_index=True)[
-            1
-        ]
-    ][::-1]
+    steps_from_last = np.floor(np.log((ends[-1] + 1) / (ends + 1)) / np.log(_STEP))
+    ends = ends[np.unique(steps_from_last, return_index=True)[1]][::-1]
     holds = _chance(np.cumsum(candidates.is_right[order])[ends] / sizes[ends], units[ends], level) <= RISK / 2
     # Two searches share the risk. One starts where the confidences promise the clearest proof, and one more warily.
     clearest = int(np.argmax((np.cumsum(confidence)[ends] / sizes[ends] - level) * np.sqrt(units[ends])))

@@ -91,7 +91,7 @@ def average_precision(has_label: ndarray, leads: ndarray) -> Measure:
     )
 
 
-# What can choose a run by its decisions. `accuracy` is the default in params.yaml, so with several labels it stands for micro F1.
+# What can choose a run by its decisions. `accuracy` is the default, so with several labels it stands for micro F1.
 METRICS: dict[str, Callable[[Targets, Targets], Measure]] = {
     "accuracy": micro_f1,
     "micro_f1": micro_f1,
@@ -112,9 +112,8 @@ def main_score(exclusive: bool) -> str:
 
 def standard_error(influence: ndarray, groups: ndarray | None = None) -> float:
     """Rows of one group are not independent, so their influences add up before they are squared."""
-    if groups is None:
+    if groups is None or (count := np.count_nonzero(np.bincount(groups))) == len(influence):
         return float(np.sqrt(np.square(influence).sum()))
-    count = np.count_nonzero(np.bincount(groups))
     return float(np.sqrt(np.square(np.bincount(groups, influence)).sum() * count / max(count - 1, 1)))
 
 
@@ -127,11 +126,8 @@ def interval(share: Measure, groups: ndarray | None = None, observations: int = 
     variance = standard_error(influence, groups) ** 2
     independent = len(influence) if groups is None else np.count_nonzero(np.bincount(groups))
     independent = min(independent, trials or independent)
-    size = (
-        min(value * (1 - value) / variance, trials or max(len(influence), observations))
-        if variance > 1e-20
-        else independent
-    )
+    most = trials or max(len(influence), observations)
+    size = min(value * (1 - value) / variance, most) if variance > 1e-20 else independent
     spread = Z_95**2 / size
     centre, half = value + spread / 2, np.sqrt(value * (1 - value) * spread + spread**2 / 4)
     return max(float((centre - half) / (1 + spread)), 0.0), min(float((centre + half) / (1 + spread)), 1.0)
