@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.arrays.strings import Strings
+from textlogit.data.examples import Examples
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_labels import as_targets
+from textlogit.encoder.source import identify
+from textlogit.errors import InputError
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 
@@ -37,7 +42,22 @@ def make_texts():
 def make_dataset(make_texts):
     def make(params=None, **options):
         texts, labels = make_texts(**options)
-        classes, y = as_labels(labels)
-        return prepare(as_strings(texts), y, classes, params or Params())
+        return prepare(Examples(Inputs((Strings.of(texts),)), as_targets(labels)), params or Params())
 
     return make
+
+
+@pytest.fixture(scope="session")
+def extra():
+    for package in ("huggingface_hub", "tokenizers"):
+        pytest.importorskip(package, reason="needs the encoder extra")
+
+
+@pytest.fixture(scope="session")
+def minilm(extra):
+    try:
+        return identify("Xenova/all-MiniLM-L6-v2")
+    except InputError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(f"needs the model hub: {error}")  # .ci/run allows this only where the hub is out of reach.

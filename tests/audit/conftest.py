@@ -6,11 +6,15 @@ import pyarrow as pa
 import pytest
 
 from textlogit.arrays.strings import Strings
-from textlogit.audit.audit import audit
+from textlogit.audit.audit import audit, quick_findings
+from textlogit.data.examples import Examples
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_labels import as_targets
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
-from textlogit.training.fitting import fit, small_grid
+from textlogit.training.defaults import small_grid
+from textlogit.training.fitting import fit
 
 
 @pytest.fixture(scope="session")
@@ -24,22 +28,32 @@ def reviews():
 
 @pytest.fixture(scope="session")
 def dataset_of():
-
-    def make(texts, labels, params=None, split=None, groups=None):
-        classes, y = np.unique(labels, return_inverse=True)
+    def make(texts, labels, params=None, split=None, others=None, more_texts=(), categories=(), **fields):
+        inputs = Inputs(tuple(map(Strings.of, [texts, *more_texts])), tuple(map(Strings.of, categories)))
         split = None if split is None else np.array(split, np.int8)
-        return prepare(Strings.of(texts), y.astype(np.int32), classes, params or Params(), split, groups)
+        examples = Examples(inputs, as_targets(labels), given_split=split, others=others and pa.table(others), **fields)
+        return prepare(examples, params or Params())
 
     return make
 
 
 @pytest.fixture(scope="session")
-def audit_of(dataset_of):
+def fit_of(dataset_of):
+    """Return a function that gives a fit and its evaluation."""
 
-    def run(texts, labels, params=None, split=None, groups=None, others=None):
-        params = params or small_grid()
-        fitted = fit(dataset_of(texts, labels, params, split, groups), params)
-        rows = np.arange(len(texts)) + 1
-        return audit(fitted, evaluate(fitted.model, fitted.dataset), rows, pa.table(others or {}))
+    def run(texts, labels, params=None, **options):
+        params = params or small_grid(several_labels=isinstance(labels[0], list))
+        fitted = fit(dataset_of(texts, labels, params, **options), params)
+        return fitted, evaluate(fitted.model, fitted.dataset)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def audit_of(fit_of):
+    return lambda *table, **options: audit(*fit_of(*table, **options))
+
+
+@pytest.fixture(scope="session")
+def quick_findings_of(fit_of):
+    return lambda *table, **options: quick_findings(*fit_of(*table, **options))

@@ -9,7 +9,7 @@ import pytest
 
 from textlogit.audit.results import Audit
 from textlogit.settings.params import Features, Preprocess, Split, Train
-from textlogit.training.fitting import small_grid
+from textlogit.training.defaults import small_grid
 
 
 def topics(rows, classes):

@@ -6,7 +6,7 @@ import numpy as np
 from textlogit.audit.overlap import SIMILARITY, containing, nearly_equal
 from textlogit.settings.params import Split
 from textlogit.text.tokens import Tokens
-from textlogit.training.fitting import small_grid
+from textlogit.training.defaults import small_grid
 
 
 def test_each_kind_is_counted_and_the_clean_rows_are_scored_alone(reviews, audit_of):

@@ -8,7 +8,7 @@ import pytest
 from textlogit.audit.shortcuts import find_shortcuts
 from textlogit.corpora.load import load_corpus
 from textlogit.settings.params import Params, Preprocess
-from textlogit.training.fitting import small_grid
+from textlogit.training.defaults import small_grid
 
 TWEETS = Preprocess("tweet", clean_tweets=True, stop_words=True, drop_punctuation=True, stem=True)
 

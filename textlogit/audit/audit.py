@@ -3,49 +3,62 @@
 from dataclasses import replace
 
 from textlogit.audit import findings
-from textlogit.audit.labels import find_conflicts, find_suspects
-from textlogit.audit.leaks import equal_leaks, find_leaks, validation_leaks
-from textlogit.audit.results import Audit, Score, Shortcut
-from textlogit.audit.scores import measure_noise, refit_score, score_of
+from textlogit.audit.categories import category_names, find_category_shortcuts
+from textlogit.audit.conflicts import find_conflicts
+from textlogit.audit.labels import find_suspects
+from textlogit.audit.leaks import find_leaks, quick_leaks, validation_leaks
+from textlogit.audit.numbers import find_number_shortcuts, without_numbers
+from textlogit.audit.results import Audit, CategoryShortcut, Score, Shortcut, tokens_to_remove
+from textlogit.audit.scores import measure_noise, refit_score, scores_on_test
 from textlogit.audit.shortcuts import find_shortcuts
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.training.fitting import Fit
 
 
 def audit(fit: Fit, evaluation: Evaluation | None) -> Audit:
-    dataset, rows, numbers = fit.dataset, fit.dataset.examples.rows, fit.dataset.tokens.text_numbers()
-    noise, shortcuts = measure_noise(fit, evaluation), find_shortcuts(dataset, fit.params)
-    without = _score_without(fit, shortcuts) if shortcuts and evaluation else None
-    leaks = find_leaks(fit, evaluation, numbers) if evaluation else None
-    conflicts = find_conflicts(dataset, numbers, rows)
-    suspects, unlikely = find_suspects(dataset, fit.params, rows)
+    dataset, texts, noise = fit.dataset, fit.dataset.tokens.text_numbers(), measure_noise(fit, evaluation)
+    shortcuts, numbers = find_shortcuts(dataset, fit.params), find_number_shortcuts(dataset)
+    categories = find_category_shortcuts(dataset)
+    without = _score_without(fit, shortcuts, numbers, categories) if evaluation else None
+    leaks = find_leaks(fit, evaluation, texts) if evaluation else None
+    conflicts = find_conflicts(dataset, texts)
+    suspects, unlikely = find_suspects(dataset, fit.params, dataset.examples.rows, fit.results[fit.winner].run)
     lines = [
-        *findings.shortcut_findings(shortcuts),
-        *findings.removal_findings(without, noise.accuracy),
-        *findings.leak_findings(leaks, noise.accuracy),
-        *findings.validation_findings(*validation_leaks(dataset, numbers)),
-        *findings.conflict_findings(conflicts, len(rows)),
-        *findings.suspect_findings(suspects, unlikely, len(rows)),
-        *findings.noise_findings(noise),
+        *findings.shortcut_findings(shortcuts, numbers, categories),
+        *findings.removal_findings(without, noise),
+        *findings.leak_findings(leaks, noise),
+        *findings.validation_findings(*validation_leaks(dataset, texts)),
+        *findings.conflict_findings(conflicts, len(dataset)),
+        *findings.suspect_findings(suspects, unlikely, len(dataset)),
+        *findings.baseline_findings(noise),
+        *findings.width_findings(noise),
     ]
-    return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise, unlikely)
+    return Audit(lines, shortcuts, without, leaks, conflicts, suspects, noise, unlikely, numbers, categories)
 
 
 def quick_findings(fit: Fit, evaluation: Evaluation | None) -> list[str]:
-    """Return the findings on shortcuts and equal texts, which take only counting."""
-    dataset, rows, numbers = fit.dataset, fit.dataset.examples.rows, fit.dataset.tokens.text_numbers()
-    if not dataset.targets.exclusive:
-        return []
-    lines = list(findings.shortcut_findings(find_shortcuts(dataset, fit.params)))
-    if evaluation:
-        overall = score_of(dataset, evaluation.rows, evaluation.predicted)
-        lines += findings.leak_findings(equal_leaks(dataset, evaluation, numbers), overall)
-    lines += findings.validation_findings(*validation_leaks(dataset, numbers))
-    return [*lines, *findings.conflict_findings(find_conflicts(dataset, numbers, rows), len(rows))]
+    """Return the findings that take only counting: shortcuts, equal and nearly equal texts, and the baseline."""
+    dataset, texts, noise = fit.dataset, fit.dataset.tokens.text_numbers(), scores_on_test(fit, evaluation)
+    shortcuts = find_shortcuts(dataset, fit.params)
+    return [
+        *findings.shortcut_findings(shortcuts, find_number_shortcuts(dataset), find_category_shortcuts(dataset)),
+        *findings.leak_findings(quick_leaks(dataset, evaluation, texts) if evaluation else None, noise),
+        *findings.validation_findings(*validation_leaks(dataset, texts)),
+        *findings.conflict_findings(find_conflicts(dataset, texts), len(dataset)),
+        *findings.baseline_findings(noise),
+    ]
 
 
-def _score_without(fit: Fit, shortcuts: tuple[Shortcut, ...]) -> Score | None:
-    settings = fit.params.preprocess
-    removed = (*settings.remove_tokens, *filter(None, (text for s in shortcuts for text in (s.context, s.token))))
-    settings = replace(settings, remove_tokens=removed)
-    return refit_score(fit, fit.dataset.retokenized(settings))
+def _score_without(
+    fit: Fit, shortcuts: tuple[Shortcut, ...], numbers: tuple[Shortcut, ...], categories: tuple[CategoryShortcut, ...]
+) -> Score | None:
+    """Do what the findings advise, and train again."""
+    if not (shortcuts or numbers or categories):
+        return None
+    dataset, inputs, settings = fit.dataset, fit.dataset.examples.inputs, fit.params.preprocess
+    named = {shortcut.column for shortcut in categories}
+    kept = (own for name, own in zip(category_names(dataset), inputs.categories, strict=True) if name not in named)
+    texts = tuple(map(without_numbers, inputs.texts)) if numbers else inputs.texts
+    examples = replace(dataset.examples, inputs=replace(inputs, texts=texts, categories=tuple(kept)))
+    settings = replace(settings, remove_tokens=(*settings.remove_tokens, *tokens_to_remove(shortcuts)))
+    return refit_score(fit, replace(dataset, examples=examples).retokenized(settings))

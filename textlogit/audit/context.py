@@ -1,25 +1,23 @@
 """The fixed wording around a shortcut. Without "iphone", the "sent from my" before it still gives the label away."""
 
-import re
 from collections import Counter
 from itertools import dropwhile
 
 from numpy import ndarray
 
 from textlogit.arithmetic import evenly_spaced
-from textlogit.arrays.strings import Strings
-from textlogit.text.tokens import Tokens
+from textlogit.audit.cells import Cells
 
 SENTENCE_MARKS = ".,!?。，！？、"
-_ROWS = 50  # To compare
+_TEXTS = 50  # To compare
 _LONGEST = 200  # Tokens to look before and after the phrase's start
-_AGREEMENT = 0.9  # The share of those rows that must have the same token at the same distance
+_AGREEMENT = 0.9  # The share of those texts that must have the same token at the same distance
 
 
-def fixed_context(texts: Strings, tokens: Tokens, rows: ndarray, phrase: list[str]) -> str | None:
-    """Return the longest run of tokens around the phrase that nearly all these rows share, if it adds any."""
-    rows = evenly_spaced(rows, at_most=_ROWS)
-    places = [(words, _first_place(words, phrase)) for words in tokens.take(rows).to_lists()]
+def fixed_context(cells: Cells, holders: ndarray, phrase: list[str]) -> str | None:
+    """Return the longest run of tokens around the phrase that nearly all its holders share, if it adds any."""
+    holders = evenly_spaced(holders, at_most=_TEXTS)
+    places = [(words, _first_place(words, phrase)) for words in cells.tokens.take(holders).to_lists()]
 
     def shared(offsets: range) -> list[str]:
         run = []
@@ -34,10 +32,7 @@ def fixed_context(texts: Strings, tokens: Tokens, rows: ndarray, phrase: list[st
     # missing full stop would give these rows away.
     before = dropwhile(lambda word: word in SENTENCE_MARKS, shared(range(-1, -_LONGEST, -1))[::-1])
     run = [*before, *phrase, *shared(range(len(phrase), _LONGEST))]
-    if run == phrase:
-        return None
-    pattern = re.compile(r"\s*".join(map(re.escape, run)), re.IGNORECASE)
-    return next((match[0] for match in map(pattern.search, texts.take(rows).to_list()) if match), " ".join(run))
+    return None if run == phrase else cells.spelling(run, holders)
 
 
 def _first_place(words: list[str], phrase: list[str]) -> int:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +17,18 @@ from numpy import ndarray
 from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import row_numbers, take_rows
-from textlogit.arrays.strings import Strings
-from textlogit.text.tokens import Tokens
+from textlogit.audit.cells import Cells
+from textlogit.audit.giveaway import LEAST_ROWS
+from textlogit.data.targets import Targets
 
-LEAST_ROWS = 8  # That a shortcut must stand in
 _SAMPLE_TOKENS = 2**17  # About how many to take, if the next two limits allow
 _FEWEST_ROWS_PER_CLASS, _MOST_ROWS_PER_CLASS = 60, 1_000
-# These are looser than the thresholds in shortcuts.py, which checks each candidate on all rows. A sample is noisy,
+# These are looser than the thresholds in giveaway.py, by which all rows judge each candidate. A sample is noisy,
 # and a true shortcut that is dropped here would be lost.
 _COVERAGE, _PRECISION = 0.3, 0.95
 _FORGIVEN_ROWS = 1  # So many sampled rows of other classes never rule a phrase out.
-_LONGEST_PHRASE = 12  # Tokens in one written word, such as a Chinese one
-_TEXTS_FOR_SPELLING = 8
+_LONGEST_PHRASE = 12  # Tokens. A longer wording is found by a part of it, and named as that part's context.
+TEXTS_FOR_SPELLING = 8
 _NO_CLASS = -1
 
 
@@ -49,74 +50,72 @@ class _Phrases(NamedTuple):
     distinct: int
 
 
-class _RowCounts(NamedTuple):
-    """How many sampled rows of a stratum hold a phrase, for each such pair that occurs."""
-
-    strata: ndarray
-    phrases: ndarray
-    rows: ndarray
-
-
 class Sample:
     """About equally many rows of each stratum.
 
     A row's stratum is its class or, if a known shortcut covers the row, its class plus the number of classes. Covered
     rows cannot make a phrase a candidate for their own class, but they count against it as one for another class.
+    A row with several labels can be drawn once for each.
     """
 
-    def __init__(self, texts: Strings, tokens: Tokens, y: ndarray, classes: int, covered: ndarray, seed: int) -> None:
-        strata = y + classes * covered
+    def __init__(self, cells: Cells, targets: Targets, covered: ndarray, seed: int) -> None:
+        """`covered` has an entry for each of `targets.labels`."""
+        classes = len(targets.classes)
+        strata = targets.labels + classes * covered
         table_sizes = np.bincount(strata, minlength=2 * classes)
-        affordable = _SAMPLE_TOKENS * len(y) / max(len(tokens.ids), 1) / classes
+        affordable = _SAMPLE_TOKENS * len(targets) / max(len(cells.tokens.ids), 1) / classes
         chances = np.clip(affordable, _FEWEST_ROWS_PER_CLASS, _MOST_ROWS_PER_CLASS) / np.maximum(table_sizes, 1)
-        rows = np.flatnonzero(np.random.default_rng([seed, 3]).random(len(y)) < chances[strata])
-        self.texts, self.tokens = texts.take(rows), tokens.take(rows)
-        self.strata, self.classes = strata[rows], classes
-        self.row_of = row_numbers(self.tokens.offsets)  # For each place
+        drawn = np.flatnonzero(np.random.default_rng([seed, 3]).random(len(strata)) < chances[strata])
+        rows = targets.rows_of_labels()[drawn]
+        self.cells, self.targets = cells.of_rows(rows), targets.take(rows)
+        self.tokens, self.strata, self.classes = self.cells.tokens, strata[drawn], classes
+        self.row_offsets = self.tokens.offsets[:: cells.columns].copy()
+        self.cell_of, self.row_of = row_numbers(self.tokens.offsets), row_numbers(self.row_offsets)  # For each place
         self.sizes = np.bincount(self.strata, minlength=2 * classes)  # Sampled rows of each stratum
         self.weights = table_sizes / np.maximum(self.sizes, 1)  # How many of the table's rows each of them stands for
 
     def candidates(self) -> Iterator[Candidate]:
         """Judge single tokens, then ever longer phrases. Only a phrase that is frequent in some class can grow."""
-        ids, words = self.tokens.ids, self.tokens.words
-        row_ends = self.tokens.offsets[1:][self.row_of]
-        is_ascii_word = np.isin(words.data[words.offsets[:-1]], list(b"abcdefghijklmnopqrstuvwxyz"))[ids]
+        ids, cell_ends = self.tokens.ids, self.tokens.offsets[1:][self.cell_of]
         phrases = _Phrases(length=1, starts=np.arange(len(ids)), numbers=ids, distinct=len(self.tokens.keys))
         while len(phrases.starts) and phrases.length <= _LONGEST_PHRASE:
-            counts = self._count_rows(phrases)
-            labels = self._class_where_frequent(counts, phrases.distinct)
+            by_row = self._by_row(phrases)
+            labels = self._class_where_frequent(by_row, phrases.distinct)
             is_frequent = labels != _NO_CLASS
-            labels[self._is_common_elsewhere(counts, labels)] = _NO_CLASS
+            labels[self._is_common_elsewhere(by_row, labels)] = _NO_CLASS
             yield from self._marking(phrases, labels)
-            phrases = _lengthen(phrases, is_frequent, row_ends, is_ascii_word)
+            phrases = _lengthen(phrases, is_frequent, cell_ends)
 
-    def _count_rows(self, phrases: _Phrases) -> _RowCounts:
-        width, offsets = phrases.distinct, np.searchsorted(phrases.starts, self.tokens.offsets)
+    def _by_row(self, phrases: _Phrases) -> Csr:
+        """Return rows × phrases. The product merges a row's repeats into one entry."""
+        offsets = np.searchsorted(phrases.starts, self.row_offsets)
         occurrences = Csr(offsets, phrases.numbers, np.ones(len(phrases.numbers), np.float32))
-        by_row = occurrences.times(Csr.identity(width), width)  # The product merges a row's repeats into one entry.
-        by_stratum = Csr.members(self.strata, len(self.sizes)).times(by_row, width, presence=True)
-        return _RowCounts(strata=row_numbers(by_stratum.indptr), phrases=by_stratum.indices, rows=by_stratum.data)
+        return occurrences.times(Csr.identity(phrases.distinct), phrases.distinct)
 
-    def _class_where_frequent(self, counts: _RowCounts, distinct: int) -> ndarray:
+    def _class_where_frequent(self, by_row: Csr, distinct: int) -> ndarray:
         """Return for each phrase the class in whose uncovered rows it is frequent; of several, where it has most."""
-        enough = np.maximum(_COVERAGE * self.sizes[counts.strata], LEAST_ROWS)
-        frequent = np.flatnonzero((counts.strata < self.classes) & (counts.rows >= enough))
-        table_rows = counts.rows[frequent] * self.weights[counts.strata[frequent]]
-        rising = frequent[np.argsort(table_rows, kind="stable")]
+        counts = Csr.members(self.strata, len(self.sizes)).times(by_row, distinct, presence=True)
+        strata, phrases, rows = row_numbers(counts.indptr), counts.indices, counts.data
+        enough = np.maximum(_COVERAGE * self.sizes, LEAST_ROWS)[strata]
+        frequent = np.flatnonzero((strata < self.classes) & (rows >= enough))
+        rising = frequent[np.argsort(rows[frequent] * self.weights[strata[frequent]], kind="stable")]
         labels = np.full(distinct, _NO_CLASS)
-        labels[counts.phrases[rising]] = counts.strata[rising]  # The last one written, the largest, stays.
+        labels[phrases[rising]] = strata[rising]  # The last one written, the largest, stays.
         return labels
 
-    def _is_common_elsewhere(self, counts: _RowCounts, labels: ndarray) -> ndarray:
-        """Tell for each phrase whether too many of its rows belong to classes other than its label."""
+    def _is_common_elsewhere(self, by_row: Csr, labels: ndarray) -> ndarray:
+        """Tell for each phrase whether too many of its rows lack its label."""
+        judged = np.flatnonzero((labels != _NO_CLASS)[by_row.indices])
+        rows, phrases = row_numbers(by_row.indptr)[judged], by_row.indices[judged]
 
         def per_phrase(values: ndarray) -> ndarray:
-            return np.bincount(counts.phrases, values, len(labels))
+            return np.bincount(phrases, values, len(labels))
 
-        elsewhere = counts.strata % self.classes != labels[counts.phrases]
-        table_rows = counts.rows * self.weights[counts.strata]
+        elsewhere = ~Targets(self.targets.classes, labels[phrases]).found_in(self.targets.take(rows))
+        # A row had a chance to be drawn for each of its labels, so each draw stands for a share of it.
+        table_rows = (self.weights[self.strata] / self.targets.labels_per_row())[rows]
         imprecise = per_phrase(table_rows * elsewhere) > (1 - _PRECISION) * per_phrase(table_rows)
-        return imprecise & (per_phrase(counts.rows * elsewhere) > _FORGIVEN_ROWS)
+        return imprecise & (per_phrase(elsewhere) > _FORGIVEN_ROWS)
 
     def _marking(self, phrases: _Phrases, labels: ndarray) -> Iterator[Candidate]:
         """Yield each phrase that has a label, with its occurrences in that class's uncovered rows."""
@@ -128,12 +127,18 @@ class Sample:
             label = int(labels[phrases.numbers[of_one_phrase[0]]])
             yield Candidate(label, phrases.length, phrases.starts[of_one_phrase])
 
-    def as_written(self, candidate: Candidate) -> str | None:
-        """Return a phrase as the texts write it, or None if they mostly put spaces inside it."""
+    def words_of(self, candidate: Candidate) -> list[str]:
         first = candidate.starts[0]
-        words = self.tokens.words.take(self.tokens.ids[first : first + candidate.length]).to_list()
+        return self.tokens.words.take(self.tokens.ids[first : first + candidate.length]).to_list()
+
+    def as_one_word(self, candidate: Candidate) -> str | None:
+        """Return a phrase as the texts write it, or None if they mostly put spaces inside it."""
+        words = self.words_of(candidate)
+        if any(pair.isascii() and pair.isalpha() for pair in map("".join, pairwise(words))):
+            return None  # Without a space between them, the two would be one token.
         pattern = re.compile(re.escape("".join(words)), re.IGNORECASE)
-        texts = self.texts.take(self.row_of[evenly_spaced(candidate.starts, at_most=_TEXTS_FOR_SPELLING)]).to_list()
+        cells = self.cell_of[evenly_spaced(candidate.starts, at_most=TEXTS_FOR_SPELLING)]
+        texts = self.cells.texts.take(cells).to_list()
         matches = (pattern.search(text) or pattern.search(unicodedata.normalize("NFKC", text)) for text in texts)
         seen = Counter(match[0] for match in matches if match)
         if 2 * seen.total() > len(texts):
@@ -142,22 +147,19 @@ class Sample:
 
     def tokens_of(self, label: int) -> ndarray:
         """Return all tokens of one class's uncovered rows."""
-        return take_rows(self.tokens.ids, self.tokens.offsets, np.flatnonzero(self.strata == label))[0]
+        return take_rows(self.tokens.ids, self.row_offsets, np.flatnonzero(self.strata == label))[0]
 
 
-def _lengthen(phrases: _Phrases, is_frequent: ndarray, row_ends: ndarray, is_ascii_word: ndarray) -> _Phrases:
+def _lengthen(phrases: _Phrases, is_frequent: ndarray, cell_ends: ndarray) -> _Phrases:
     """Return the phrases that are one token longer: those made of two frequent ones that start a token apart.
 
-    `is_frequent` is per phrase. `row_ends` and `is_ascii_word` are per place.
+    `is_frequent` is per phrase. `cell_ends` is per place.
     """
     kept = is_frequent[phrases.numbers]
     starts, numbers = phrases.starts[kept], phrases.numbers[kept]
     next_is_kept = starts[1:] == starts[:-1] + 1
-    fits_in_row = starts[:-1] + phrases.length < row_ends[starts[:-1]]
-    growing = np.flatnonzero(next_is_kept & fits_in_row)
-    # Two ASCII words in a row had a space between them, or they would be one token. So they are no one written word.
-    added = starts[growing] + phrases.length
-    growing = growing[~(is_ascii_word[added - 1] & is_ascii_word[added])]
+    fits_in_cell = starts[:-1] + phrases.length < cell_ends[starts[:-1]]
+    growing = np.flatnonzero(next_is_kept & fits_in_cell)
     pairs = numbers[growing].astype(np.int64) * phrases.distinct + numbers[growing + 1]
     distinct, longer = np.unique(pairs, return_inverse=True)
     return _Phrases(phrases.length + 1, starts[growing], longer.astype(np.int32), len(distinct))

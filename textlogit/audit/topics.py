@@ -8,12 +8,42 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.ragged import lengths_of
+from textlogit.audit.naming import Named
 from textlogit.audit.sample import Candidate, Sample
+from textlogit.data.targets import Targets
 
+_BROAD_CLASSES = 6  # With more, a class is expected to have words of its own. So is any tag.
+_MARKED_CLASSES = 2  # Among many classes, words that mark more than this are how that table names its topics.
 _LEAST_SHARE = 0.25  # The start, the end or the middle of texts is judged only if it has this share of the places.
 _STAMPED = 0.9  # The share of its class's rows that a phrase must open, or close, to count on that alone
 _EDGE_RATE = 0.5  # A marker's neighbours stand at the edge at least this often, relative to usual edge words.
 _REPEAT_RATE = 2.5  # Inside a text, a marker's neighbours repeat at most this often, relative to random words.
+
+
+def without_topics(
+    sample: Sample, words: list[Named], phrases: list[Named], targets: Targets
+) -> tuple[list[Named], list[Named]]:
+    """Return the words and the phrases that may be markers. Even a broad class has honest phrases, like "how many"."""
+    is_narrow = len(targets.classes) > _BROAD_CLASSES or not targets.exclusive
+    if not phrases and not (is_narrow and words):
+        return words, phrases
+    surroundings = Surroundings(sample)
+
+    def markers(named: list[Named]) -> list[Named]:
+        added = {
+            token: candidate.label
+            for token, candidate in named
+            if not _is_own_word(token, str(targets.classes[candidate.label])) and surroundings.looks_added(candidate)
+        }
+        if is_narrow and len({label for token, label in added.items() if token[0].isalnum()}) > _MARKED_CLASSES:
+            added = {token: label for token, label in added.items() if not token[0].isalnum()}
+        return [(token, own) for token, own in named if token in added or surroundings.is_stamped(own)]
+
+    return markers(words) if is_narrow else words, markers(phrases)
+
+
+def _is_own_word(token: str, label: str) -> bool:
+    return token.lower() in label.lower()
 
 
 class Edge:
@@ -44,16 +74,16 @@ class Surroundings:
 
     def is_stamped(self, candidate: Candidate) -> bool:
         """Tell whether a phrase opens nearly all of its class's rows, or closes them. No topic word does."""
-        offsets, rows = self.sample.tokens.offsets, self.sample.row_of[candidate.starts]
-        edges = candidate.starts == offsets[rows], candidate.starts + candidate.length == offsets[rows + 1]
+        offsets, cells = self.sample.tokens.offsets, self.sample.cell_of[candidate.starts]
+        edges = candidate.starts == offsets[cells], candidate.starts + candidate.length == offsets[cells + 1]
         return bool(max(map(np.count_nonzero, edges)) >= _STAMPED * self.sample.sizes[candidate.label])
 
     def looks_added(self, candidate: Candidate) -> bool:
         """Tell whether the phrase is independent of its neighbours, in each position where it often stands."""
         ids, offsets = self.sample.tokens.ids, self.sample.tokens.offsets
-        rows = self.sample.row_of[candidate.starts]
+        cells = self.sample.cell_of[candidate.starts]
         before, after = candidate.starts - 1, candidate.starts + candidate.length
-        first, last = before < offsets[rows], after == offsets[rows + 1]
+        first, last = before < offsets[cells], after == offsets[cells + 1]
         opening, closing, inside = first & ~last, last & ~first, ~first & ~last
         verdicts = []
         if opening.mean() >= _LEAST_SHARE:
