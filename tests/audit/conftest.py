@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +59,11 @@ def audit_of(fit_of):
 @pytest.fixture(scope="session")
 def quick_findings_of(fit_of):
     return lambda *table, **options: quick_findings(*fit_of(*table, **options))
+
+
+@pytest.fixture(scope="session")
+def command():
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "textlogit", *arguments], capture_output=True, text=True)
+
+    return run

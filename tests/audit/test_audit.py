@@ -1,8 +1,6 @@
 import csv
 import json
 import random
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -69,7 +67,7 @@ def test_a_clearly_worse_run_is_not_tied(audit_of):
     [
         (*topics(20, 2), None),
         (*topics(40, 2), [0] * 40),
-        (*topics(2000, 1000), None),
+        pytest.param(*topics(2000, 1000), None, marks=pytest.mark.slow),
         (["a", "b", "c"], ["x", "x", "y"], None),
         (["same"] * 10, ["x", "y"] * 5, [0] * 8 + [2] * 2),
         (["\u200b"] * 10, ["x", "y"] * 5, [0] * 8 + [2] * 2),
@@ -87,10 +85,6 @@ def test_the_only_row_of_a_class_is_no_suspect(audit_of):
     assert audit_of([*texts, "c0w1 c0w2"], [*labels, "lone"]).suspect_labels == ()
 
 
-def command(*arguments):
-    return subprocess.run([sys.executable, "-m", "textlogit", *arguments], capture_output=True, text=True)
-
-
 @pytest.fixture
 def table(tmp_path):
     texts, labels = topics(400, 2)
@@ -101,7 +95,8 @@ def table(tmp_path):
     return tmp_path / "table.csv"
 
 
-def test_the_audit_command(table, tmp_path):
+@pytest.mark.slow
+def test_the_audit_command(command, table, tmp_path):
     done = command("audit", table, "--json", "--suspects", tmp_path / "suspects.csv")
     found = json.loads(done.stdout)
     assert [shortcut["token"] for shortcut in found["shortcuts"]] == [":("]
@@ -114,14 +109,15 @@ def test_the_audit_command(table, tmp_path):
     assert (first["row"], first["label"], first["suggested"], first["text"][:2]) == ("2", "c1", "c0", "'=")
 
 
-def test_the_suspects_cannot_replace_the_table(table):
+def test_the_suspects_cannot_replace_the_table(command, table):
     before, done = table.read_bytes(), command("audit", table, "--suspects", table)
     assert done.returncode
     assert "would replace" in done.stderr
     assert table.read_bytes() == before
 
 
-def test_train_prints_the_quick_findings(table, tmp_path):
+@pytest.mark.slow
+def test_train_prints_the_quick_findings(command, table, tmp_path):
     train = "train", table, "-o", tmp_path / "model.safetensors", "--json"
     done = command(*train)
     [finding] = json.loads(done.stdout)["findings"]

@@ -50,6 +50,7 @@ def test_a_sentence_mark_is_not_part_of_the_name(reviews, named):
     assert named(plant(texts, labels, labels[0], "zzqx!", place="start"), labels) == ["zzqx"]
 
 
+@pytest.mark.slow
 def test_a_marker_is_named_before_stemming(reviews, named):
     texts, labels = reviews
     assert named(plant(texts, labels, labels[0], "sponsoring"), labels, TWEETS) == ["sponsoring"]
@@ -91,6 +92,7 @@ def test_loose_keywords_in_every_one_of_many_classes_are_topics(reviews, named):
     assert named(texts, labels) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("TEXTLOGIT_SOURCES" not in os.environ, reason="the tweets are not bundled; set TEXTLOGIT_SOURCES")
 @pytest.mark.parametrize("preprocess", [Preprocess(), TWEETS])
 def test_the_tweets_emoticons(audit_of, preprocess):

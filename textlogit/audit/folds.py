@@ -11,6 +11,7 @@ from textlogit.arrays.ragged import take_rows
 from textlogit.audit.label_sets import label_set_numbers
 from textlogit.audit.scores import with_all_classes_taught
 from textlogit.data.split import related_rows
+from textlogit.data.targets import Targets
 from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
@@ -30,6 +31,15 @@ class Opinions(NamedTuple):
     own: ndarray  # The probability of each entry of `Targets.labels`; NaN where the other folds lack that label
     rival: ndarray  # For each row, the likeliest label that it does not have
     rival_probability: ndarray
+
+    def usual(self, targets: Targets) -> ndarray:
+        """Return for each entry of `own` the mean over its label's rows.
+
+        A rare or hard label gets a low probability even where it is right, so this is what to compare with.
+        """
+        judged, classes = ~np.isnan(self.own), len(targets.classes)
+        sums, sizes = (np.bincount(targets.labels[judged], values, classes) for values in (self.own[judged], None))
+        return np.maximum(sums / np.maximum(sizes, 1), 1e-30)[targets.labels]
 
 
 def held_out_opinions(dataset: Dataset, params: Params, winner: Run | None) -> Opinions:

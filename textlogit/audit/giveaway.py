@@ -30,7 +30,8 @@ def rows_labelled(targets: Targets, label: int) -> ndarray:
 def gives_away(holds: ndarray, own: ndarray, covered: ndarray | None = None) -> bool:
     """Judge by masks of the rows that hold the mark, that have the label, and that its known shortcuts cover."""
     left = own if covered is None else own & ~covered
-    right, wrong, hits, size, others = map(np.count_nonzero, (holds & own, holds & ~own, holds & left, left, ~own))
+    masks = holds & own, holds & ~own, holds & left, left, ~own
+    right, wrong, hits, size, others = (int(np.count_nonzero(mask)) for mask in masks)
     # The chance of this very split of the mark's rows, were they drawn at random, is the hypergeometric one.
     chance = _log_choose(size, hits) + _log_choose(others, wrong) - _log_choose(size + others, hits + wrong)
     return bool(

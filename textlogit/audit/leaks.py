@@ -3,10 +3,9 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.ragged import lengths_of
 from textlogit.audit.groups import cut_group
-from textlogit.audit.overlap import containing, nearly_equal, roughly_equal, same_number
+from textlogit.audit.overlap import containing, nearly_equal, same_number
 from textlogit.audit.results import Leaks, Overlap, Score
 from textlogit.audit.scores import score_of
 from textlogit.data.examples import TEST, TRAIN, VALIDATION
@@ -16,9 +15,6 @@ from textlogit.training.fitting import Fit
 
 _KINDS = ("equal", "near", "contained")
 _EXAMPLES = 5  # Of each kind
-_PROBED_ROWS, _PROBED_TOKENS = 400, 2**13  # About how much of the test rows the quick check samples
-_FEWEST_PROBED_ROWS = 30  # However long they are
-_WORTH_COUNTING = 0.1  # The share of that sample that must be nearly equal to a training text
 
 
 def _equal_partners(dataset: Dataset, numbers: ndarray) -> ndarray:
@@ -36,17 +32,10 @@ def validation_leaks(dataset: Dataset, numbers: ndarray) -> tuple[int, int]:
 
 
 def quick_leaks(dataset: Dataset, evaluation: Evaluation, numbers: ndarray) -> Leaks:
-    """Count the equal texts. Count the nearly equal ones too, but only if a cheap look at a sample finds many."""
-    tokens, seen, is_equal = (
-        dataset.tokens,
-        np.flatnonzero(dataset.split != TEST),
-        _equal_partners(dataset, numbers) >= 0,
-    )
-    left, is_near = evaluation.rows[~is_equal], np.zeros(len(is_equal), bool)
-    affordable = max(_PROBED_TOKENS * len(tokens) // max(len(tokens.ids), 1), _FEWEST_PROBED_ROWS)
-    probed = evenly_spaced(left, at_most=min(affordable, _PROBED_ROWS))
-    if len(probed) and np.mean(roughly_equal(tokens, seen, probed) >= 0) >= _WORTH_COUNTING:
-        is_near[~is_equal] = nearly_equal(tokens, seen, left) >= 0
+    """Count the equal and the nearly equal texts."""
+    seen, is_equal = np.flatnonzero(dataset.split != TEST), _equal_partners(dataset, numbers) >= 0
+    is_near = np.zeros_like(is_equal)
+    is_near[~is_equal] = nearly_equal(dataset.tokens, seen, evaluation.rows[~is_equal]) >= 0
     clean = _score_on(dataset, evaluation, ~is_equal & ~is_near)
     return Leaks(len(is_equal), int(is_equal.sum()), int(is_near.sum()), 0, clean)
 

@@ -19,7 +19,6 @@ from textlogit.text.tokens import Tokens
 SIMILARITY = 0.7
 # A band is a key made of a row's smallest hashes. Two rows at that similarity have an equal band 99 times in 100.
 _BANDS, _HASHES = 12, 3
-_ROUGH_BANDS = 4
 _SHINGLES = Patterns.words(1, 2, edges=True)
 _SHORTEST = 4  # Tokens in a text that may count as contained in another
 _ANCHOR = 3  # Tokens in a text's anchor: its rarest stretch, by which it is looked up
@@ -39,41 +38,6 @@ def nearly_equal(tokens: Tokens, seen: ndarray, test: ndarray) -> ndarray:
     bands = np.hstack(
         list(thread_map(lambda span: _bands(tokens.take(np.arange(*span))), spans(tokens.offsets, _PIECE)))
     )
-    return _confirmed(tokens, bands, seen, test)
-
-
-def roughly_equal(tokens: Tokens, seen: ndarray, test: ndarray) -> ndarray:
-    """Find most of what `nearly_equal` finds, for a few test rows and at a fraction of its cost."""
-    bands = np.hstack([_rough_bands(tokens, *span) for span in spans(tokens.offsets, _PIECE)])
-    return _confirmed(tokens, bands, seen, test)
-
-
-def _rough_bands(tokens: Tokens, start: int, stop: int) -> ndarray:
-    """Return bands × rows keys for a span of rows. Each is the row's smallest hash of three tokens in a row.
-
-    Such a stretch is rare enough to propose a partner alone, and needs no vocabulary.
-    """
-    offsets = tokens.offsets[start : stop + 1]
-    keys, offsets = tokens.keys.astype(np.uint32)[tokens.ids[offsets[0] : offsets[-1]]], offsets - offsets[0]
-    filled, hashes = np.flatnonzero(lengths_of(offsets)), keys.copy()
-    for _ in range(1, _ANCHOR):
-        hashes *= np.uint32(0x9E3779B1)
-        following = np.append(keys[1:], np.uint32(0))[: len(keys)]
-        following[offsets[filled + 1] - 1] = 0  # A stretch ends with its row.
-        hashes, keys = hashes + following, following
-    bands = np.zeros((_ROUGH_BANDS, stop - start), np.uint64)
-    for band, factor in zip(bands, _factors()[:, 0], strict=False):
-        band[filled] = np.minimum.reduceat(hashes * factor, offsets[filled]) * MULTIPLIER
-    return bands
-
-
-def _factors() -> ndarray:
-    """Each odd factor scrambles the hashes into another random order."""
-    return np.random.default_rng(0).integers(2**32, size=(_BANDS, _HASHES), dtype=np.uint32) | 1
-
-
-def _confirmed(tokens: Tokens, bands: ndarray, seen: ndarray, test: ndarray) -> ndarray:
-    """Try for each band the first seen row with the same key, until one is similar enough."""
     partners, lengths = np.full(len(test), -1), lengths_of(tokens.offsets)
     for band in bands:
         left = np.flatnonzero(partners < 0)
@@ -93,11 +57,12 @@ def _shingles(tokens: Tokens) -> tuple[Csr, ndarray]:
 
 
 def _bands(tokens: Tokens) -> ndarray:
-    """Return bands × rows keys."""
+    """Return bands × rows keys. Each odd factor scrambles the hashes into another random order."""
     shingles, keys = _shingles(tokens)
     hashes, filled = keys.astype(np.uint32)[shingles.indices], np.flatnonzero(lengths_of(shingles.indptr))
+    factors = np.random.default_rng(0).integers(2**32, size=(_BANDS, _HASHES), dtype=np.uint32) | 1
     bands, starts = np.zeros((_BANDS, len(tokens)), np.uint64), shingles.indptr[filled]
-    for band, some in zip(bands, _factors(), strict=True):
+    for band, some in zip(bands, factors, strict=True):
         key = np.zeros(len(filled), np.uint64)
         for factor in some:
             key = (key + np.minimum.reduceat(hashes * factor, starts)) * MULTIPLIER

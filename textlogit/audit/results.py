@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 WRONG_LABEL, MISSING_TAG, WRONG_TAG = "wrong label", "missing tag", "wrong tag"
+MOST_SUSPECTS = 1_000
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,10 @@ class Suspect:
     label_probability: float
     problem: str = WRONG_LABEL  # With several labels a row, MISSING_TAG or WRONG_TAG
     tag: str | None = None  # The one that is missing or wrong
+
+
+def rounded(probability: float) -> float:
+    return round(float(probability), 4)
 
 
 @dataclass(frozen=True)

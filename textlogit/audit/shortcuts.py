@@ -32,7 +32,7 @@ def find_shortcuts(dataset: Dataset, params: Params) -> tuple[Shortcut, ...]:
         for at, (token, candidate) in enumerate([*words, *phrases][: _MOST - len(found)]):
             phrase, is_label = tokenizer(Strings.of([token])), targets.labels == candidate.label
             in_cells, own = cells.holding(phrase), rows_labelled(targets, candidate.label)
-            holds = in_cells.any(axis=1)
+            holds = np.logical_or.reduce(in_cells, axis=1)
             if not gives_away(holds, own, targets.sum_by_row(covered_before & is_label) > 0):
                 continue
             context = fixed_context(cells, np.flatnonzero(in_cells & own[:, None]), phrase.to_lists()[0])

@@ -4,6 +4,8 @@ A topic word belongs to its sentence: "my passcode", "the passcode". A marker wa
 stands before a usual first word, after a usual last word, or between any two words at all.
 """
 
+import re
+
 import numpy as np
 from numpy import ndarray
 
@@ -33,7 +35,8 @@ def without_topics(
         added = {
             token: candidate.label
             for token, candidate in named
-            if not _is_own_word(token, str(targets.classes[candidate.label])) and surroundings.looks_added(candidate)
+            if not (is_narrow and _is_own_word(token, str(targets.classes[candidate.label])))
+            and surroundings.looks_added(candidate)
         }
         if is_narrow and len({label for token, label in added.items() if token[0].isalnum()}) > _MARKED_CLASSES:
             added = {token: label for token, label in added.items() if not token[0].isalnum()}
@@ -43,7 +46,9 @@ def without_topics(
 
 
 def _is_own_word(token: str, label: str) -> bool:
-    return token.lower() in label.lower()
+    """Tell whether a word is part of the label's name, or a phrase has one of that name's words."""
+    token, label = token.lower(), label.lower()
+    return token in label or not set(token.split()).isdisjoint(re.split(r"[\W_]+", label))
 
 
 class Edge:
