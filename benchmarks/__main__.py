@@ -17,11 +17,13 @@ from benchmarks.prediction import prediction, processes
 from benchmarks.previous import previous
 from benchmarks.scale import scale
 from benchmarks.tags import tags
+from benchmarks.trust import rare_recall, trust
 from benchmarks.width import width
 
 Part = Callable[[Path], list[Section]]  # It gets an empty scratch folder.
-_ON_FOLDER = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster, internals]
-_ON_OWN_OPTION = ["tags", "columns", "previous"]
+_TIMED = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster, internals]
+_ON_FOLDER = [*_TIMED, trust]
+_ON_OWN_OPTION = ["tags", "columns", "rare", "previous"]
 
 
 def main() -> None:
@@ -29,7 +31,7 @@ def main() -> None:
     arguments = parser.parse_args()
     parts = _possible_parts(arguments)
     if not parts and not arguments.only:
-        parser.error("there is nothing to measure; give FOLDER, --tags, --columns or --previous")
+        parser.error("there is nothing to measure; give FOLDER, --tags, --columns, --rare or --previous")
     for name in arguments.only or ():
         if name not in parts:
             parser.error(f"the part {name} needs {f'--{name}' if name in _ON_OWN_OPTION else 'FOLDER'}; give it")
@@ -50,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--label-separator", default="|", metavar="CHAR", help="between those labels (default: |)")
     add("--columns", type=_folder, metavar="FOLDER", help="tables with label, split and several input columns")
     add("--categories", nargs="+", default=[], metavar="NAME", help="the input columns that are not texts")
+    add("--rare", type=Path, metavar="TABLE", help="such a table with a rare class, for a promised recall")
     add("--previous", type=_folder, metavar="FOLDER", help="a checkout of another version; not written to the page")
     add("--only", nargs="+", choices=names, metavar="PART", help=f"keep the rest of the page: {', '.join(names)}")
     add("--output", type=Path, default=Path("docs"), help="where the page and its chart go")
@@ -77,6 +80,8 @@ def _possible_parts(arguments: argparse.Namespace) -> dict[str, Part]:
         parts["tags"] = partial(tags, arguments.tags, arguments.label_separator)
     if arguments.columns:
         parts["columns"] = lambda scratch: columns(arguments.columns, arguments.categories)
+    if arguments.rare:
+        parts["rare"] = partial(rare_recall, arguments.rare)
     if arguments.previous:
         parts["previous"] = partial(previous, arguments.previous)
     return parts

@@ -14,11 +14,12 @@ from numba.core.event import install_recorder
 
 from textlogit.data.examples import Examples
 from textlogit.data.reading import read_examples
-from textlogit.evaluation.evaluate import evaluate
+from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.settings.params import Data, Params
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.training.defaults import small_grid
 from textlogit.training.fitting import fit
+from textlogit.training.folds import is_small
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
@@ -87,9 +88,9 @@ def read_table(path: Path, **settings: Any) -> Table:
 
 def command_scores(examples: Examples, **settings: Any) -> dict[str, float]:
     """Return the test scores that `textlogit train` prints. `settings` are those of `small_grid`."""
-    params = small_grid(**settings, several_labels=not examples.targets.exclusive)
-    fitted = fit(prepare(examples, params), params)
-    evaluation = evaluate(fitted.model, fitted.dataset)
+    params = small_grid(**settings, examples=examples)
+    dataset = prepare(examples, params)
+    evaluation = evaluate_fit(fit(dataset, params, cross_validate=is_small(dataset)))
     assert evaluation, f"{examples.origin.name} has no test rows"
     return evaluation.scores
 

@@ -20,6 +20,8 @@ _ORDER = [
     "Several labels",
     "Fit with several labels",
     "Several columns",
+    "Trust",
+    "A promised recall",
     "Counting and sweeping",
     "The descent loop and the machine",
     "Prediction",
@@ -105,7 +107,7 @@ def _opening() -> str:
         "FOLDER and TAGS have a `text` column. In those of COLUMNS, every other column is a text, unless "
         "`--categories` names it.\n\n"
         "```sh\npip install -e '.[encoder,dask,benchmark]' sentence-transformers\n"
-        "python -m benchmarks FOLDER --tags TAGS --columns COLUMNS --categories NAME...\n"
+        "python -m benchmarks FOLDER --tags TAGS --columns COLUMNS --categories NAME... --rare TABLE\n"
         "python -m benchmarks FOLDER --only fits prediction  # Measure these parts, and keep the rest of the page\n"
         "python -m benchmarks --only previous --previous CHECKOUT  # Print a comparison with another version\n```\n\n"
         "Sections may come from different runs, but both sides of a ratio are always measured in one run, on the same "

@@ -1,6 +1,7 @@
-"""Score the saved model on the test rows, and write the metrics. Those that go into git hold no text or label."""
+"""Score the model on the test rows, and write the metrics. Those that go into git hold no text or label."""
 
-from textlogit.evaluation.evaluate import evaluate
+from textlogit.evaluation.evaluate import evaluate_fit
+from textlogit.evaluation.statements import how_tested, promise_lines
 from textlogit.evaluation.summary import summarize
 from textlogit.evaluation.tally import classes_json
 from textlogit.files import write_json
@@ -15,7 +16,7 @@ from textlogit.training.metrics import SCORE_NAMES, main_score
 def main() -> None:
     fit = read_fit(read_settings("all"))
     dataset, results, winner = fit.dataset, fit.results, fit.results[fit.winner]
-    evaluation, score = evaluate(fit.model, dataset), main_score(dataset.targets.exclusive)
+    evaluation, score = evaluate_fit(fit), main_score(dataset.targets.exclusive)
     summary = summarize(fit, evaluation)
     write_json("metrics/summary.json", {name: rounded(section) for name, section in summary.items()})
     write_records("metrics/grid.csv", records.grid_records(results, score))
@@ -26,6 +27,8 @@ def main() -> None:
     if evaluation:
         name, value = SCORE_NAMES[score], evaluation.scores[score]
         print(f"Test {name} {value:.2%}, against a baseline of {evaluation.baseline:.2%}.")
+    for line in [*how_tested(fit), *promise_lines(fit.model, evaluation)]:
+        print(line)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def examples_of(texts, labels, **details):
 
 
 def fitted(examples, **changes):
-    params = replace(small_grid(several_labels=not examples.targets.exclusive), **changes)
+    params = replace(small_grid(examples=examples), **changes)
     return fit(prepare(examples, params), params, for_report=True)
 
 

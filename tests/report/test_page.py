@@ -195,8 +195,7 @@ def test_errors_show_each_columns_share(tmp_path, show):
     assert first.locator("dt").all_text_contents() == shares
     assert first.locator("dd").all_inner_texts() == [cell or "(empty)" for cell in row.values()]
     assert first.locator("mark.w4").inner_text() == row["body"][0]
-    assert {"Category weight", "Cross weight"} <= set(page.locator("#grid th").all_text_contents())
-    assert "cross weight 1" in page.locator("#plots svg text").all_text_contents()
+    assert {"Lead column", "Cross weight"} <= set(page.locator("#grid th").all_text_contents())
     assert page.locator("img, b").count() == 0
 
 

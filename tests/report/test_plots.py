@@ -73,7 +73,6 @@ def assert_nothing_is_cut_off(figure):
         ({"samples": [np.nan], "learning_rate": [0.1, 0.2, 3]}, ["learning_rates"]),
         ({"batch_size": [1, 8, 5000]}, ["batch_size"]),
         ({"features": ["bigrams", "bigrams_top1000" * 9]}, ["feature_count"]),
-        ({"category_weight": [0.3, 1], "cross_weight": [0, 1]}, ["categories"]),
         (DEFAULT, ["learning_rates", "loss", "feature_count"]),
     ],
 )

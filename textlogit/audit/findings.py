@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from textlogit.audit.labels import ODDS
 from textlogit.audit.numbers import LEAST_DIGITS, NUMBER
 from textlogit.audit.results import CategoryShortcut, Conflicts, Group, Leaks, Noise, Score, Shortcut, Suspect
+from textlogit.inference.head import Head, OneLabelHead
 from textlogit.messages import listed, shown
 
 _NAMED_SHORTCUTS = 4
@@ -109,11 +110,13 @@ def suspect_findings(suspects: Sequence[Suspect], unlikely: int, rows: int) -> I
     yield f"Labels: {unlikely:,} of {rows:,} {doubt}. The first rows to check: {first}."
 
 
-def baseline_findings(noise: Noise) -> Iterator[str]:
+def baseline_findings(noise: Noise, head: Head) -> Iterator[str]:
     if not (score := noise.main) or not noise.baseline:
         return
     opening = f"test {noise.main_name}, {score.value:.1%}, is"
     baseline = f"the {noise.baseline.value:.1%} of always answering with the commonest label"
+    if isinstance(head, OneLabelHead) and head.favours_classes:
+        baseline += ". Favouring a class costs accuracy, so judge this model by its classes"
     if score.high < noise.baseline.value:
         yield f"The model is worse than the baseline: {opening} clearly below {baseline}."
     elif score.low <= noise.baseline.value:

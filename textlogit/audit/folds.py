@@ -8,17 +8,15 @@ from numpy import ndarray
 
 from textlogit.arithmetic import ceil_div
 from textlogit.arrays.ragged import take_rows
-from textlogit.audit.label_sets import label_set_numbers
 from textlogit.audit.scores import with_all_classes_taught
-from textlogit.data.split import related_rows
 from textlogit.data.targets import Targets
 from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
 from textlogit.training import defaults
-from textlogit.training.finalize import score_rows, train_scorer
 from textlogit.training.heads import rough_head
 from textlogit.training.runs import Run
+from textlogit.training.scorers import score_rows, train_scorer
 
 _FOLDS, _LARGE_FOLDS = 4, 2
 _LARGE_TOKENS = 2**23  # Half of such a table teaches nearly as much, and one fold at a time fits in memory.
@@ -43,7 +41,7 @@ class Opinions(NamedTuple):
 
 
 def held_out_opinions(dataset: Dataset, params: Params, winner: Run | None) -> Opinions:
-    """Judge each fold by a model of the others. The winner, if there is one, says how much categories count.
+    """Judge each fold by a model of the others. The winner, if there is one, says how much each column counts.
 
     The default settings judge, being the best, but with fewer epochs and more naive Bayes, which both learn less
     of the wrong labels.
@@ -57,8 +55,9 @@ def held_out_opinions(dataset: Dataset, params: Params, winner: Run | None) -> O
     dataset = replace(dataset, examples=replace(with_all_classes_taught(dataset.examples), weights=None))
     run = replace(_RUN, naive_bayes=_NAIVE_BAYES) if targets.exclusive else _RUN
     if winner:
-        run = replace(run, category_weight=winner.category_weight, cross_weight=winner.cross_weight)
-    folds, entries = _folds(dataset, _LARGE_FOLDS if large else _FOLDS, params.seed), np.arange(len(targets.labels))
+        run = replace(run, lead_column=winner.lead_column, cross_weight=winner.cross_weight)
+    folds = dataset.dealt(np.arange(len(dataset)), _LARGE_FOLDS if large else _FOLDS, params.seed)
+    entries = np.arange(len(targets.labels))
     found = Opinions(np.full(len(entries), np.nan), np.zeros(len(targets), np.int64), np.zeros(len(targets)))
 
     def judge(fold: int) -> None:
@@ -81,14 +80,3 @@ def held_out_opinions(dataset: Dataset, params: Params, winner: Run | None) -> O
 
     list(thread_map(judge, range(folds.max() + 1), 1 if large else None))
     return found
-
-
-def _folds(dataset: Dataset, count: int, seed: int) -> ndarray:
-    """Deal each class's sets of related rows out in turn."""
-    units = related_rows(dataset.tokens.text_numbers(), dataset.groups)
-    labels = np.empty(int(units.max()) + 1, np.int32)
-    labels[units] = label_set_numbers(dataset.targets)
-    order = np.random.default_rng([seed, 4]).permutation(len(labels))
-    folds = np.empty(len(labels), np.int64)
-    folds[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % count
-    return folds[units]

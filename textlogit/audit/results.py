@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
+from textlogit.evaluation.shift import Shift
 from textlogit.settings.schema import convert
 from textlogit.training.metrics import SCORE_NAMES
 
@@ -145,6 +146,7 @@ class Audit:
     unlikely_labels: int = 0  # Rows in which the model is sure of its doubt
     number_shortcuts: tuple[Shortcut, ...] = ()
     category_shortcuts: tuple[CategoryShortcut, ...] = ()
+    shift: Shift | None = None  # Only for test rows that the user chose
 
     def nothing_found(self) -> str:
         """Return the verdict for an audit without findings. It says what was looked for, since no more is known."""
@@ -155,9 +157,10 @@ class Audit:
                 f"Found nothing to distrust. The audit looked for {shortcuts}, and for {labels}. "
                 "Leaks into the test and noise in its score cannot be checked without test rows."
             )
+        shift = " test rows that differ from the training rows;" if self.shift and self.shift.is_checked else ""
         return (
             f"Found nothing to distrust. The audit looked for {shortcuts}; test texts and groups that training has "
-            f"seen; {labels}; and a test score that is unsure, or not clearly above the baseline."
+            f"seen; {labels};{shift} and a test score that is unsure, or not clearly above the baseline."
         )
 
     def to_json(self) -> dict[str, Any]:

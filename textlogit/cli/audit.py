@@ -9,11 +9,12 @@ from textlogit.audit.results import Audit, Suspect, tokens_to_remove
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
 from textlogit.errors import InputError
-from textlogit.evaluation.evaluate import evaluate
+from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.files import check_output
 from textlogit.messages import printable, shown
 from textlogit.tables.write import Output, write_table
 from textlogit.training.fitting import fit
+from textlogit.training.folds import is_small
 
 _LISTED_SUSPECTS, _LISTED_TOKENS = 10, 12
 
@@ -24,8 +25,9 @@ def run(arguments: Namespace) -> None:
         check_output(arguments.suspects, *arguments.table, arguments.validation, arguments.test)
         if arguments.suspects == "-":
             raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
-    fitted, say = fit(*read_dataset(arguments)), speaker(arguments)
-    found = audit(fitted, evaluate(fitted.model, fitted.dataset))
+    (dataset, params), say = read_dataset(arguments), speaker(arguments)
+    fitted = fit(dataset, params, cross_validate=is_small(dataset))
+    found = audit(fitted, evaluate_fit(fitted))
     for line in _lines(found):
         say(line)
     if arguments.suspects:

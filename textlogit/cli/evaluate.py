@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 
+from textlogit.audit.findings import baseline_findings
+from textlogit.audit.scores import scores_on_test
 from textlogit.cli.outputs import check_report
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import data_settings
@@ -14,7 +16,7 @@ from textlogit.evaluation.comparison import compare
 from textlogit.evaluation.evaluate import Evaluation, evaluate
 from textlogit.evaluation.new_table import dataset_for, read_new_table
 from textlogit.evaluation.shift import Shift, find_shift, seen_share
-from textlogit.evaluation.statements import baseline_doubts, broken_promises, class_lines, promise_lines, score_lines
+from textlogit.evaluation.statements import broken_promises, class_lines, promise_lines, score_lines
 from textlogit.evaluation.summary import scores_of_test
 from textlogit.inference.model import Model, load
 from textlogit.messages import counted
@@ -38,7 +40,10 @@ def run(arguments: Namespace) -> None:
     findings = [*_inflation(model, arguments.model, dataset), *shift.findings]
     statements, comparison = list(promise_lines(model, evaluation)), None
     if evaluation:
-        findings += [*baseline_doubts(evaluation), *broken_promises(model, evaluation, dataset)]
+        findings += [
+            *baseline_findings(scores_on_test(dataset, evaluation), model.head),
+            *broken_promises(model, evaluation, dataset),
+        ]
     if rival and evaluation:
         its_dataset = dataset_for(rival, new)
         its_evaluation = evaluate(rival, its_dataset)

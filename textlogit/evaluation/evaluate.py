@@ -15,7 +15,7 @@ from textlogit.text.dataset import Dataset
 from textlogit.training import metrics
 from textlogit.training.finalize import Tested
 from textlogit.training.fitting import Fit
-from textlogit.training.metrics import Measure, interval, mean_of
+from textlogit.training.metrics import Measure, interval, label_count, mean_of
 from textlogit.training.scorers import score_rows
 
 Interval = tuple[float, float]
@@ -103,9 +103,8 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
     if ranked is not None:
         shares["average_precision"] = metrics.average_precision(truth.y == ranked, answers.probabilities[:, ranked])
     if model.head.may_abstain:
-        shares |= _of_answered(truth, predicted, answers.is_answered)
-    labels = 0 if truth.exclusive else len(truth.labels) + len(predicted.labels)
-    intervals = {name: interval(share, units, labels) for name, share in shares.items()}
+        shares |= _of_answered(truth, predicted, answers.is_answered, model)
+    intervals = {name: interval(share, units, label_count(truth, predicted)) for name, share in shares.items()}
 
     commonest = _always(int(_label_counts(model, training, truth).argmax()), truth)
     baseline, loss = metrics.micro_f1(truth, commonest), mean_of(answers.log_losses)
@@ -149,11 +148,14 @@ def _always(label: int, truth: Targets) -> Targets:
     return Targets(truth.classes, np.full(len(truth), label), None if truth.exclusive else np.arange(len(truth) + 1))
 
 
-def _of_answered(truth: Targets, predicted: Targets, is_answered: ndarray) -> dict[str, Measure]:
-    """Return the share of rows that get an answer and, if any does, the share of the given labels that are right."""
-    given, right = (
-        is_answered * own for own in (predicted.labels_per_row(), predicted.sum_by_row(predicted.found_in(truth)))
-    )
+def _of_answered(truth: Targets, predicted: Targets, is_answered: ndarray, model: Model) -> dict[str, Measure]:
+    """Return the share of rows that get an answer and, if any does, the share of the given labels that are right.
+
+    The promise for all answers leaves out labels with a promise of their own, and so does that share.
+    """
+    labels = [threshold.label for threshold in model.head.promised]
+    is_counted = ~np.isin(predicted.labels, labels[:-1] if None in labels else [])
+    given, right = (is_answered * predicted.sum_by_row(is_counted & own) for own in (True, predicted.found_in(truth)))
     if not given.any():
         return {"coverage": mean_of(is_answered)}
     precision = float(right.sum() / given.sum())

@@ -52,7 +52,7 @@ def find_shift(model: Model, dataset: Dataset, rows: ndarray, which: str, is_lab
         return Shift(is_checked=False)
     scores, truth = score_rows(model.scorer, dataset, rows), dataset.targets.take(rows) if is_labelled else None
     chances, profile = model.head.probabilities(scores), model.profile
-    before = profile and profile.answers
+    before = profile.answers if profile else None
     changes = [
         profile and _first(_word_changes(profile.words, dataset, rows)),
         before and _first(_answer_changes(before, model.head.decide(scores), truth)),

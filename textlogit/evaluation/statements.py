@@ -45,7 +45,8 @@ def promise_lines(model: Model, evaluation: Evaluation | None) -> Iterator[str]:
             line = f"For {aim}, the model answers from a confidence of {least}, and otherwise abstains."
             if evaluation and "precision" in evaluation.scores:
                 coverage, precision = evaluation.scores["coverage"], _with_interval(evaluation, "precision")
-                line += f" It answers {coverage:.1%} of these rows, and is right in {precision}."
+                others = "its other answers are" if len(model.head.promised) > 1 else "is"
+                line += f" It answers {coverage:.1%} of these rows, and {others} right in {precision}."
             elif evaluation:
                 line += " It answers none of these rows."
         else:
@@ -74,11 +75,6 @@ def _with_interval(evaluation: Evaluation, name: str) -> str:
 
 def _share(value: float | None) -> str:
     return "-" if value is None else f"{value:.1%}"
-
-
-def baseline_doubts(evaluation: Evaluation) -> Iterator[str]:
-    if evaluation.intervals[evaluation.main][1] < evaluation.baseline:
-        yield f"Noise: the model is worse than the baseline of {evaluation.baseline:.1%} for the commonest label."
 
 
 def broken_promises(model: Model, evaluation: Evaluation, dataset: Dataset) -> Iterator[str]:

@@ -38,6 +38,12 @@ class OneLabelHead:
     def may_abstain(self) -> bool:
         return any(own.label is None for own in self.promised) or len(self.promised) == len(self.classes)
 
+    @property
+    def favours_classes(self) -> bool:
+        """Whether it gives up accuracy on purpose: by weights, for macro F1, or for one label's promise."""
+        is_tilted = self.offsets is not None or self.preferences is not None
+        return is_tilted or any(own.label is not None for own in self.promised)
+
     def probabilities(self, scores: ndarray) -> ndarray:
         return np.exp(self._log_probabilities(scores))
 

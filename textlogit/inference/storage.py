@@ -53,7 +53,7 @@ def write(model: Contents, path: str | Path) -> None:
     for number, block in enumerate(model.scorer.featurizer.blocks):
         own = {"keys": block.vocabulary.keys, **block.arrays}
         arrays |= {_array_name(name, number): array for name, array in own.items()}
-    arrays |= {name: own for name in _HEAD_ARRAYS if (own := getattr(model.head, name, None)) is not None}
+    arrays |= {name: array for name in _HEAD_ARRAYS if (array := getattr(model.head, name, None)) is not None}
     with replacing(path) as partial:
         mode = partial.stat().st_mode  # safetensors makes its file private.
         try:

@@ -128,14 +128,6 @@ def feature_count_effect(runs: Runs) -> Figure:
     return _score_against(runs, {"": runs.ranked}, "feature_count", "features", title, runs.note)
 
 
-def category_effect(runs: Runs) -> Figure:
-    rows = runs.like_winner("features")
-    rows = rows.assign(words=[f"cross weight {weight:g}" for weight in rows.cross_weight])
-    runs, title = replace(runs, grid=rows.sort_values("cross_weight", kind="stable")), "Effect of the categories"
-    subtitle = f"With a cross weight, categories change what words mean. {runs.note}"
-    return _score_against(runs, {"": rows}, "category_weight", "words", title, subtitle)
-
-
 def training_curves(runs: Runs, curves: pd.DataFrame) -> Figure:
     """Each optimizer's best run among those with the winner's features, loss and budget, so that losses compare."""
     best = runs.like_winner("features", "loss", "samples").drop_duplicates("optimizer").sort_index()

@@ -6,6 +6,7 @@ from pathlib import Path
 from textlogit.audit.results import Audit
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.learning_curve import learning_curve
+from textlogit.evaluation.statements import how_tested, promise_lines
 from textlogit.inference.model import Model
 from textlogit.parallel.threads import together
 from textlogit.report import split_words, verdict
@@ -18,10 +19,9 @@ from textlogit.text.dataset import Dataset
 from textlogit.training.fitting import Fit
 
 
-def write_report(
-    path: str | Path, fit: Fit, evaluation: Evaluation | None, audit: Audit, statements: Sequence[str] = ()
-) -> None:
-    """Write the leading sections, the study of the runs and the audit. `statements` are sentences for the verdict."""
+def write_report(path: str | Path, fit: Fit, evaluation: Evaluation | None, audit: Audit) -> None:
+    """Write the leading sections, the study of the runs and the audit."""
+    statements = [*how_tested(fit), *promise_lines(fit.model, evaluation)]
     gallery, split = Gallery(), split_words.of_training(fit)
     # Matplotlib's settings are global, so only one of the two threads draws.
     values, curve = together(

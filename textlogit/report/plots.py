@@ -37,8 +37,6 @@ def grid_figures(
             named["batch_size"] = comparisons.batch_size_effect(runs)
         if grid.feature_count.nunique() > 1:
             named["feature_count"] = comparisons.feature_count_effect(runs)
-        if "category_weight" in grid and len(grid[["category_weight", "cross_weight"]].drop_duplicates()) > 1:
-            named["categories"] = comparisons.category_effect(runs)
     return named
 
 

@@ -15,7 +15,7 @@ from textlogit.training.records import Record, curve_records, grid_records
 _MOST_RUNS = 2_000
 _FEW_CLASSES = 12  # Up to here, each class gets a longer list of words.
 _NAMES = ["features", "optimizer", "loss"]
-_NUMBERS = ["batch_size", "l2", "encoder_weight", "category_weight", "cross_weight", "samples"]
+_NUMBERS = ["batch_size", "l2", "encoder_weight", "lead_column", "cross_weight", "samples"]
 
 
 def study_values(fit: Fit, evaluation: Evaluation | None, gallery: Gallery) -> dict[str, Any]:

@@ -117,6 +117,11 @@ def standard_error(influence: ndarray, groups: ndarray | None = None) -> float:
     return float(np.sqrt(np.square(np.bincount(groups, influence)).sum() * count / max(count - 1, 1)))
 
 
+def label_count(truth: Targets, predicted: Targets) -> int:
+    """Return the most independent observations that a score of these labels can rest on."""
+    return len(truth) if truth.exclusive else len(truth.labels) + len(predicted.labels)
+
+
 def interval(share: Measure, groups: ndarray | None = None, observations: int = 0) -> tuple[float, float]:
     """Return Wilson's 95% interval, for as many independent observations as would give this standard error.
 
