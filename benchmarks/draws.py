@@ -57,7 +57,7 @@ class Rows:
 class Answers(NamedTuple):
     """Sums, so that draws can be pooled."""
 
-    count: int
+    given: int
     stated: float
     right: int
 
@@ -159,7 +159,8 @@ def promise_outcome(pool: Rows, random: Generator, size: int, kind: str, level: 
     """Return how a promise fares on the other rows, or None if the product refuses to make it."""
     own, rest = pool.divided(size, random)
     try:
-        model = trained(own, **{kind: level if label is None else {label: level}}).model
+        settings: dict[str, Any] = {kind: level if label is None else {label: level}}
+        model = trained(own, **settings).model
     except InputError:
         return None
     answers = model.predict(rest.texts.tolist())

@@ -21,7 +21,7 @@ class Experiment(NamedTuple):
     name: str
     target: str
     draw: Callable[[Rows, Generator], Any]
-    count: int
+    repeats: int
     summary: Callable[[list[Any]], str]
 
 
@@ -34,7 +34,7 @@ def trust(tables: list[Table], scratch: Path) -> list[Section]:
     for pool, other in zip(pools.values(), np.roll(list(pools), 1), strict=True):
         experiments = _experiments(min(pool.labels), pools[other])
         columns.append([_run(experiment, pool) for experiment in experiments])
-    rows = [[own.name, own.target, str(own.count), *cells] for own, *cells in zip(experiments, *columns, strict=True)]
+    rows = [[own.name, own.target, str(own.repeats), *cells] for own, *cells in zip(experiments, *columns, strict=True)]
     method = (
         "Each draw trains as `textlogit train` does, on random rows of a table, and the table's other rows give the "
         "truth. Draw n has seed n. Equal texts count once. A minority is a table's first label, thinned out, against "
@@ -49,7 +49,7 @@ def _distinct_rows(table: Table) -> Rows:
 
 
 def _run(experiment: Experiment, pool: Rows) -> str:
-    return experiment.summary([experiment.draw(pool, np.random.default_rng(n)) for n in range(experiment.count)])
+    return experiment.summary([experiment.draw(pool, np.random.default_rng(n)) for n in range(experiment.repeats)])
 
 
 def _experiments(label: str, foreign: Rows) -> list[Experiment]:
@@ -107,7 +107,7 @@ def _points(values: list[float]) -> str:
 
 
 def _gap(answers: list[Answers]) -> str:
-    count, stated, right = np.sum(answers, axis=0)
+    count, stated, right = np.array(answers).sum(axis=0)
     return f"stated {stated / count:.2f}, right {right / count:.2f} ({count:,.0f})" if count else "none given"
 
 

@@ -44,8 +44,8 @@ def fit_of(dataset_of):
     """Return a function that gives a fit and its evaluation."""
 
     def run(texts, labels, params=None, **options):
-        params = params or small_grid(several_labels=isinstance(labels[0], list))
-        fitted = fit(dataset_of(texts, labels, params, **options), params)
+        dataset = dataset_of(texts, labels, params or small_grid(), **options)
+        fitted = fit(dataset, params or small_grid(examples=dataset.examples))
         return fitted, evaluate(fitted.model, fitted.dataset)
 
     return run

@@ -153,8 +153,8 @@ def _of_answered(truth: Targets, predicted: Targets, is_answered: ndarray, model
 
     The promise for all answers leaves out labels with a promise of their own, and so does that share.
     """
-    labels = [threshold.label for threshold in model.head.promised]
-    is_counted = ~np.isin(predicted.labels, labels[:-1] if None in labels else [])
+    labels = [threshold.label for threshold in model.head.promised if threshold.label is not None]
+    is_counted = ~np.isin(predicted.labels, labels if len(labels) < len(model.head.promised) else [])
     given, right = (is_answered * predicted.sum_by_row(is_counted & own) for own in (True, predicted.found_in(truth)))
     if not given.any():
         return {"coverage": mean_of(is_answered)}

@@ -3,7 +3,7 @@
 Each takes the grid with its best runs first, so the first run of any group stands for the group.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 

@@ -8,11 +8,14 @@ from typing import Any
 from textlogit.data.examples import Examples
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import KINDS, Kind, Params
+from textlogit.settings.promises import promises_of
 from textlogit.training.runs import Run
 
 KIND = KINDS["relevance"]
 OPTIMIZER, LOSS, RATE = "adagrad", "squared_hinge", 1.0
 _RATES = (0.3, RATE, 3.0)
+# The hinge stops caring about rows that are clearly right, so it ranks the far ends worse.
+_RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
 
 
 def has_default_settings(kind: Kind, run: Run) -> bool:
@@ -38,15 +41,25 @@ def small_grid(
     # Other rates are worth a try only where the grid has no other axis.
     is_plain = examples is None or (examples.targets.exclusive and examples.origin.columns.is_one_text)
     name = "relevance" if encoder is None else "embedding"
-    if learning_rates is None:
-        learning_rates = _RATES if is_plain and not encoder else [RATE]
-    train = {"optimizers": [OPTIMIZER], "losses": [LOSS], "learning_rates": learning_rates}
+    model = {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows}
+    loss = LOSS
+    rates: Sequence[float] = _RATES if is_plain and not encoder else [RATE]
+    if examples is not None and examples.targets.outputs.is_shared and _ranks(parse_params({"model": model})):
+        loss, rates = _RANKING_LOSS, [_RANKING_RATE]
+    rates = rates if learning_rates is None else learning_rates
+    train = {"optimizers": [OPTIMIZER], "losses": [loss], "learning_rates": rates}
     return parse_params(
         {
             "seed": seed,
             "preprocess": {"remove_tokens": remove_tokens},
             "features": {"use": [name], name: asdict(KIND) | {"encoder": encoder and str(encoder)}},
             "train": {**train, "epochs": epochs, "class_weight": class_weight},
-            "model": {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows},
+            "model": model,
         }
     )
+
+
+def _ranks(params: Params) -> bool:
+    """Tell whether the order of all rows matters more than the side of the usual threshold that each falls on."""
+    has_own_threshold = any(promise.label is not None for promise in promises_of(params.model))
+    return has_own_threshold or params.model.metric == "average_precision"
