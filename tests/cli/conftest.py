@@ -2,10 +2,12 @@ import csv
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 from textlogit import TextClassifier
+from textlogit.cli.main import build_parser
 
 
 def write_csv(path, rows):
@@ -65,5 +67,18 @@ def refused(folder, command):
         assert 1 <= len(lines) <= 2 and lines[0].startswith("error: "), errors
         assert files() == before
         return lines[0]
+
+    return run
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Return a function that runs a command in this process, which is much quicker, and gives what it prints."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        arguments = build_parser().parse_args(line.split())
+        import_module(f"textlogit.cli.{arguments.command}").run(arguments)
+        return capsys.readouterr().out
 
     return run

@@ -1,7 +1,6 @@
 """Several labels, several columns, held-out files and weights, from `train` to `predict`."""
 
 import json
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from textlogit import load
-from textlogit.cli.main import build_parser
 from textlogit.errors import InputError
 from textlogit.tables.read import read_table
 
@@ -19,19 +17,6 @@ WORDS = {"bread": "dough", "eggs": "yolk", "fish": "salmon"}  # Each tag's word
 FILLERS = ["how", "long", "can", "keep", "best", "way", "make", "cook", "warm", "cold", "pan", "oven"]
 NEW = pd.DataFrame({"text": ["how keep dough yolk", "best way salmon", "how long can keep"]})
 NEW_TAGS = [{"bread", "eggs"}, {"fish"}, set()]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Return a function that runs a command in this process, which is much quicker, and gives what it prints."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        arguments = build_parser().parse_args(line.split())
-        import_module(f"textlogit.cli.{arguments.command}").run(arguments)
-        return capsys.readouterr().out
-
-    return run
 
 
 def save(table, name):

@@ -6,6 +6,8 @@ from typing import Literal
 from textlogit.errors import InputError
 from textlogit.settings.params import Finalize, Promises
 
+ONE_PROMISE_EACH = "one threshold cannot keep two promises; give each label one precision or one recall"
+
 
 @dataclass(frozen=True)
 class Promise:
@@ -22,7 +24,7 @@ def promises_of(settings: Finalize) -> list[Promise]:
     promises = [*_parsed("recall", settings.recall), *_parsed("precision", settings.precision)]
     labels = [promise.label for promise in promises]
     if len(set(labels)) < len(labels):
-        raise InputError("one threshold cannot keep two promises; give each label one precision or one recall")
+        raise InputError(ONE_PROMISE_EACH)
     return sorted(promises, key=lambda promise: promise.label is None)
 
 

@@ -1,5 +1,6 @@
 """Setting a head's thresholds so that it keeps the promised precision or recall."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -9,8 +10,8 @@ from numpy import ndarray
 from textlogit.data.labels import label_key
 from textlogit.errors import InputError
 from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead, Threshold
-from textlogit.messages import counted, listed, shown
-from textlogit.settings.promises import Promise
+from textlogit.messages import counted, listed, printable, shown
+from textlogit.settings.promises import ONE_PROMISE_EACH, Promise
 from textlogit.training.bounds import Candidates, precision_threshold, recall_threshold
 from textlogit.training.heads import HeldOut
 
@@ -32,6 +33,8 @@ def thresholds_for(promises: Sequence[Promise], head: Head, held_out: HeldOut) -
     chances, thresholds = head.probabilities(held_out.scores), tuple[Threshold, ...]()
     for promise in promises:
         label, so_far = class_of(promise, head.classes), replace(head, promised=thresholds)
+        if any(label == earlier.label for earlier in thresholds):  # In another spelling
+            raise InputError(ONE_PROMISE_EACH)
         search = _search(promise, label, so_far, chances, held_out)
         if (threshold := search(promise.level)) is None:
             raise _unsupported(promise, search, held_out)
@@ -72,7 +75,8 @@ def _unsupported(promise: Promise, search: Callable[[float], float | None], held
     levels = (percent / 100 for percent in range(int(promise.level * 100), 0, -1))
     best = next((level for level in levels if search(level) is not None), None)
     label = "" if promise.label is None else f"{promise.label}="
-    can = "They support none" if best is None else f"The most that they support is --{promise.kind} {label}{best:g}"
+    flag = f"--{promise.kind} {printable(shlex.quote(f'{label}{best}'))}"
+    can = "They support none" if best is None else f"The most that they support is {flag}"
     return InputError(
         f"the {counted(len(held_out.targets), 'held-out row')} cannot support {promise}. {can}; "
         "for more, label more rows. No model was saved"
