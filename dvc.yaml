@@ -7,22 +7,23 @@ vars:
 stages:
   check:
     cmd: python -m stages check
-    deps: [data/corpora, stages/check.py, "${library}"]
+    always_changed: false  # Set by `check`, to true where it cannot make the links below
+    deps: [stages/check.py, "${library}"]
     params:
       - params.yaml:
     outs:
       - data/pipeline/settings
-      # Links to the files that params.yaml names. DVC hashes what they lead to, so a changed file reruns this stage.
-      - data/links/file-named-in-params-1: &link {cache: false, persist: true}
-      - data/links/file-named-in-params-2: *link
-      - data/links/file-named-in-params-3: *link
-      - data/links/file-named-in-params-4: *link
-      - data/links/more: *link
+      # Links to the optional files that params.yaml names. DVC follows them, so a changed file reruns this stage.
+      - data/links/guard: &link {cache: false, persist: true}
+      - data/links/data.validation: *link
+      - data/links/data.test: *link
+      - data/links/encoder: *link
 
   download:
     cmd: python -m stages download
+    # DVC cannot interpolate a list here. For several files, put them in a folder and give that as data.source.
     deps: [
-      data/pipeline/settings/download.json, data/corpora,
+      data/pipeline/settings/download.json, "${data.source}", data/corpora,
       stages/download.py, "${library}",
     ]
     outs: [data/pipeline/table.parquet]
@@ -92,8 +93,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, models/model.safetensors,
-      stages/audit.py,
-      "${library}",
+      stages/audit.py, "${library}",
     ]
     outs: [metrics/audit.json, metrics/suspects.csv]
 

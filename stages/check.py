@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from textlogit.pipeline.inputs import named_files, require
-from textlogit.pipeline.links import write_links
+from textlogit.pipeline.inputs import optional_files, require, require_source, source_path
+from textlogit.pipeline.links import watch
 from textlogit.pipeline.params_file import read_with_defaults
 from textlogit.pipeline.settings import write_settings
 from textlogit.process import run_main
@@ -13,9 +13,11 @@ from textlogit.training.checks import check_params
 def main() -> None:
     params = read_with_defaults(Path("params.yaml"))
     check_params(params)
-    files = named_files(params)
+    require_source(source_path(params))
+    files = optional_files(params)
     require(files)
-    write_links(Path(), [file.path for file in files])
+    if not watch(Path(), files):
+        print("Links cannot stand for these files, so dvc.yaml now has this stage look at them on every run.")
     write_settings(params, files)
 
 

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from textlogit.data.python_inputs import as_labels, as_strings
+from textlogit.arrays.strings import Strings
+from textlogit.data.examples import Examples
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_labels import as_targets
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 
@@ -37,7 +40,6 @@ def make_texts():
 def make_dataset(make_texts):
     def make(params=None, **options):
         texts, labels = make_texts(**options)
-        classes, y = as_labels(labels)
-        return prepare(as_strings(texts), y, classes, params or Params())
+        return prepare(Examples(Inputs((Strings.of(texts),)), as_targets(labels)), params or Params())
 
     return make

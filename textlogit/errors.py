@@ -7,4 +7,9 @@ class InputError(ValueError):
 
 def missing_extra(feature: str, extra: str) -> InputError:
     """Return the error for a feature whose optional dependencies are not installed."""
-    return InputError(f"{feature} needs the '{extra}' extra; in the project's folder, run: pip install '.[{extra}]'")
+    # Never the bare name: pip would look that up in its index, where it may be anybody's package.
+    return InputError(
+        f"{feature} needs the '{extra}' extra; in a clone of textlogit, run `pip install -e '.[{extra}]'`; in a project, "
+        f"write textlogit[{extra}] for textlogit in the last line of textlogit-pin.txt, and run "
+        "`pip install -r textlogit-pin.txt`"
+    )

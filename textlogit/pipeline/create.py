@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textlogit.errors import InputError
 from textlogit.files import replacing
-from textlogit.pipeline.links import write_links
+from textlogit.pipeline.links import clear_links
 from textlogit.pipeline.origin import installed_origin
 from textlogit.pipeline.params_file import default_values, merged, rewritten
 from textlogit.pipeline.pin import LIBRARY, PACKED_TEMPLATE, PIN, pin_text
@@ -26,7 +26,7 @@ def create_project(folder: Path, preset: str | None = None) -> list[str]:
     files["params.yaml"] = rewritten(files["params.yaml"], values).encode()
     try:
         write_files(folder, files)
-        write_links(folder, [])
+        clear_links(folder)
         return _first_commit(folder)
     except BaseException:
         for made in list(folder.iterdir()) if existed else [folder]:

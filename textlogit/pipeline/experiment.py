@@ -17,7 +17,8 @@ import psutil
 from textlogit.corpora.load import is_description
 from textlogit.errors import InputError
 from textlogit.files import write_text
-from textlogit.pipeline.inputs import dvc_file, named_files, require
+from textlogit.pipeline.inputs import dvc_file, optional_files, source_path
+from textlogit.pipeline.links import clear_links
 from textlogit.pipeline.params_file import default_values, read_with_defaults, rewritten
 from textlogit.pipeline.tools import dvc, git, git_paths
 
@@ -56,9 +57,10 @@ def _copy_project(project: Path, copy: Path) -> None:
             git("config", key, value, folder=copy)
     names = git_paths("ls-files", "--cached", "--others", "--exclude-standard", folder=project)
     for name in [*names, ".dvc/config.local"]:
-        if (project / name).is_file() and not name.startswith("data/links/"):  # `check` makes the copy's own links.
+        if (project / name).is_file():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(project / name, copy / name)
+    clear_links(copy)
     git("-c", "core.excludesFile=", "add", "--all", folder=copy)
     dvc("cache", "dir", "--local", dvc("cache", "dir", folder=project), folder=copy)
 
@@ -78,9 +80,9 @@ def _write_params(path: Path, overrides: list[str]) -> None:
 def _link_inputs(project: Path, copy: Path) -> None:
     """Let the copy see the files that its params.yaml names by a relative path, and that git does not hold."""
     with chdir(project):
-        files = named_files(read_with_defaults(copy / "params.yaml"))
-        require(files)
-        paths = [file.path for file in files if not file.path.is_absolute()]
+        params = read_with_defaults(copy / "params.yaml")
+        paths = [source_path(params), *(file.path for file in optional_files(params))]
+        paths = [path for path in paths if path.exists() and not path.is_absolute()]  # `check` refuses a missing one.
         # A corpus description may name a table beside it.
         paths += [table for path in paths if is_description(path) for table in path.parent.glob("*.csv")]
         for path in paths:

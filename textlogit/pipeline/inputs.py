@@ -2,38 +2,56 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from textlogit.encoder.names import local_folder
 from textlogit.errors import InputError
 from textlogit.pipeline.tools import dvc
 from textlogit.settings.params import Params
 
+_IN_A_COPY = "With --temp or --queue, give an absolute path, or `dvc add` the table and commit its .dvc file"
 
-class NamedFile(NamedTuple):
+
+class OptionalFile(NamedTuple):
     key: str  # In params.yaml
     path: Path
     reader: str  # The settings file of the stage that reads it
+    link: str  # Its name in data/links/
 
 
-def named_files(params: Params) -> list[NamedFile]:
-    """List the files that the settings name. A parameter that holds paths needs a line here, and nothing else."""
-    tables = ("source", "validation", "test")
-    files = [file for key in tables for file in _named(f"data.{key}", getattr(params.data, key), "download")]
+def source_path(params: Params) -> Path:
+    if not isinstance(params.data.source, str):
+        raise InputError("data.source is a list, which DVC cannot depend on; put the files in a folder, and name that")
+    return Path(params.data.source)
+
+
+def optional_files(params: Params) -> list[OptionalFile]:
+    """List the files besides `data.source`, which dvc.yaml names itself."""
+    tables = {"data.validation": params.data.validation, "data.test": params.data.test}
+    files = [OptionalFile(key, Path(path), "download", key) for key, path in tables.items() if path is not None]
     for name in params.features.use:
-        encoder = os.path.expanduser(params.features.kinds[name].encoder or "")  # noqa: PTH111 (takes an unknown ~user)
-        if encoder and (Path(encoder).is_dir() or dvc_file(Path(encoder))):  # Or else it is a name on the Hub.
-            files += _named(f"features.{name}.encoder", encoder, f"featurize-{name}")
+        if (encoder := params.features.kinds[name].encoder) and (folder := local_folder(encoder)):
+            # A relative path stays relative where it can, so that a moved or copied project watches its own folder.
+            path = Path(encoder) if Path(encoder).resolve() == folder else folder
+            files.append(OptionalFile(f"features.{name}.encoder", path, f"featurize-{name}", "encoder"))
     return files
 
 
-def _named(key: str, value: str | Sequence[str] | None, reader: str) -> Iterator[NamedFile]:
-    for path in [value] if isinstance(value, str) else value or []:
-        yield NamedFile(key, Path(path), reader)
+def require_source(path: Path) -> None:
+    """Refuse a missing table, unless DVC will make it or check it out before `download` runs."""
+    if path.exists():
+        return
+    from dvc.repo import Repo
+
+    with Repo() as repo:
+        outputs, wanted = [Path(out.fs_path).resolve() for out in repo.index.outs], path.resolve()
+    if not any(wanted.is_relative_to(output) or output.is_relative_to(wanted) for output in outputs):
+        raise InputError(f"data.source: {path} does not exist; check the path. {_IN_A_COPY}")
 
 
-def require(files: Sequence[NamedFile]) -> None:
+def require(files: Sequence[OptionalFile]) -> None:
     """Refuse a missing file. One that `dvc add` tracks is checked out if it is missing, and recorded if it changed.
 
     DVC does those two things by itself only for the paths that dvc.yaml spells out.
@@ -44,13 +62,9 @@ def require(files: Sequence[NamedFile]) -> None:
                 dvc("commit", "--force", tracker)
             else:
                 dvc("checkout", "--allow-missing", tracker)
-        if tracker and not file.path.exists():
-            raise InputError(f"{file.key}: {file.path} does not exist; check the path, or fetch it with `dvc pull`")
         if not file.path.exists():
-            raise InputError(
-                f"{file.key}: {file.path} does not exist; check the path. With --temp or --queue, "
-                "give an absolute path, or `dvc add` the table and commit its .dvc file"
-            )
+            more = ", or fetch it with `dvc pull`" if tracker else "" if file.link == "encoder" else f". {_IN_A_COPY}"
+            raise InputError(f"{file.key}: {file.path} does not exist; check the path{more}")
 
 
 def dvc_file(path: Path) -> Path | None:

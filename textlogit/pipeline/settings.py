@@ -1,4 +1,4 @@
-"""data/pipeline/settings/NAME.json: the share of params.yaml that a stage reads, and the checksums of its files.
+"""data/pipeline/settings/NAME.json: the share of params.yaml that a stage reads, and its optional files' checksums.
 
 A stage depends on its own file there, so it reruns only when that share changes, and dvc.yaml names no single key.
 """
@@ -6,7 +6,7 @@ A stage depends on its own file there, so it reruns only when that share changes
 from collections.abc import Sequence
 
 from textlogit.files import read_json, write_json
-from textlogit.pipeline.inputs import NamedFile, checksum
+from textlogit.pipeline.inputs import OptionalFile, checksum
 from textlogit.pipeline.params_file import Values, as_values
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import Params
@@ -33,7 +33,7 @@ def shares(params: Params) -> dict[str, Values]:
     return result
 
 
-def write_settings(params: Params, files: Sequence[NamedFile]) -> None:
+def write_settings(params: Params, files: Sequence[OptionalFile]) -> None:
     for name, share in shares(params).items():
         checksums = [checksum(file.path) for file in files if file.reader == name]
         write_json(_PATH.format(name), {"params": share, "checksums": checksums})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textlogit.errors import InputError
 from textlogit.pipeline.create import project_files, write_files
-from textlogit.pipeline.links import write_links
+from textlogit.pipeline.links import clear_links
 from textlogit.pipeline.pin import PIN
 from textlogit.pipeline.tools import git, git_paths
 
@@ -33,8 +33,7 @@ def upgrade_project(project: Path) -> None:
     git("rm", "-r", "--quiet", "--ignore-unmatch", "--", _OWN_LIBRARY, *retired, folder=project)
     _remove_compiled_files(project / _OWN_LIBRARY)
     write_files(project, wanted)
-    if not (project / "data/links").exists():
-        write_links(project, [])
+    clear_links(project)
     # `dvc exp run --temp` sees only the files that git knows.
     git("-c", "core.excludesFile=", "add", "--", *wanted, "data/links", folder=project)
 
