@@ -1,5 +1,11 @@
 """The one exception that users are meant to see."""
 
+# As in pyproject.toml. Advice names these, since textlogit's own name would send pip to an index that does not have it.
+EXTRAS = {
+    "encoder": ["huggingface_hub>=2.0", "onnxruntime>=1.24.1", "tokenizers>=0.23.3"],
+    "dask": ["distributed>=2025.1"],
+}
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, row, column or parameter, and the way out."""
@@ -7,9 +13,5 @@ class InputError(ValueError):
 
 def missing_extra(feature: str, extra: str) -> InputError:
     """Return the error for a feature whose optional dependencies are not installed."""
-    # Never the bare name: pip would look that up in its index, where it may be anybody's package.
-    return InputError(
-        f"{feature} needs the '{extra}' extra; in a clone of textlogit, run `pip install -e '.[{extra}]'`; in a project, "
-        f"write textlogit[{extra}] for textlogit in the last line of textlogit-pin.txt, and run "
-        "`pip install -r textlogit-pin.txt`"
-    )
+    packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
+    return InputError(f"{feature} needs the '{extra}' extra; install its packages with: pip install {packages}")

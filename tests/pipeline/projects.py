@@ -8,14 +8,22 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from contextlib import chdir
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from ruamel.yaml import YAML
+from safetensors.numpy import load_file
 
 from tests.pipeline.imports import ROOT
+from textlogit.data.reading import read_examples
 from textlogit.pipeline.create import create_project
-from textlogit.pipeline.params_file import merged, rewritten
+from textlogit.pipeline.params_file import merged, read_with_defaults, rewritten
+from textlogit.pipeline.runs_file import read_results
+from textlogit.text.dataset import prepare
+from textlogit.training.finalize import finalize
+from textlogit.training.fitting import fit
 
 # A project runs the installed library, and that must be this checkout.
 _THIS_LIBRARY = os.environ | {"PYTHONPATH": str(ROOT)}
@@ -103,6 +111,28 @@ class Project:
     def outputs(self):
         files = [path for name in ("data/pipeline", "metrics", "models") for path in (self.path / name).rglob("*")]
         return {path.relative_to(self.path): path.read_bytes() for path in files if path.is_file()}
+
+    def plots(self, command):
+        answer = json.loads(self.dvc("plots", command, "--json"))
+        assert not answer.get("errors"), answer["errors"]
+        return answer["data"]
+
+    def assert_model_is_the_librarys(self, scratch):
+        """In memory the library trains one kind, so it gets the one that won."""
+        with chdir(self.path):
+            params = read_with_defaults(Path("params.yaml"))
+            kind = read_results(params.features.use)[self.json("data/pipeline/winner.json")["run"]].features
+            params = replace(params, features=replace(params.features, use=(kind,)))
+            fitted = fit(prepare(read_examples(params.data), params), params)
+        # `fit` calibrates on the grid's own validation scores. The pipeline computes them again, in another order.
+        winner = replace(fitted.results[fitted.winner], validation_outputs=None)
+        finalize(fitted.dataset, winner, params).save(scratch / "model")
+        saved = self.path / "models/model.safetensors"
+        assert (scratch / "model").read_bytes() == saved.read_bytes()
+        fitted.model.save(scratch / "fitted")
+        for name, array in load_file(scratch / "fitted").items():
+            if name != "checksum":
+                np.testing.assert_allclose(load_file(saved)[name], array, rtol=1e-3, atol=1e-5, err_msg=name)
 
     def git_objects(self):
         return self.run("git", "cat-file", "--batch-all-objects", "--batch")

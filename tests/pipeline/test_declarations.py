@@ -20,7 +20,16 @@ STAGES = {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(
 CHANGES = {
     "seed": (1, "preprocess"),
     "data.source": ("data/corpora/tweets.yaml", "download"),
-    "data.text": ("other", "download"),
+    "data.validation": ("other.csv", "download"),
+    "data.test": ("other.csv", "download"),
+    "data.text": (["one", "other"], "download"),
+    "data.category": ("other", "download"),
+    "data.weight": ("other", "download"),
+    "data.separator": (";", "download"),
+    "data.quote": ("none", "download"),
+    "data.sheet": ("other", "download"),
+    "data.label_separator": (";", "preprocess"),
+    "data.empty_labels": ("none", "preprocess"),
     "data.label": ("other", "download"),
     "data.split": ("other", "download"),
     "data.group": (None, "download"),
@@ -109,8 +118,6 @@ def test_a_stage_needs_nothing_that_it_does_not_declare(name, finished, tmp_path
     with Repo(str(finished.path)) as repo:
         [stage] = [stage for stage in repo.index.stages if stage.name.partition("@")[0] == name]
     needed = [*(dep.def_path for dep in stage.deps), "stages/__init__.py", "stages/__main__.py"]
-    if name == "download":  # The checksum in its settings stands for the table.
-        needed.append(SMALL["data"]["source"])
     for dep in needed:
         (tmp_path / dep).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (finished.path / dep).is_dir() else shutil.copy)(finished.path / dep, tmp_path / dep)

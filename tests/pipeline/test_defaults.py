@@ -6,9 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from dvc.utils.hydra import apply_overrides
+from ruamel.yaml import YAML
 
+from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import SMALL, stages_run
-from textlogit.pipeline.params_file import read_with_defaults, rewritten
+from textlogit.pipeline.params_file import default_values, read_with_defaults, rewritten
 from textlogit.settings.params import KINDS, Params
 
 RELEASED = Path(__file__).parent / "release/params.yaml"
@@ -33,6 +36,15 @@ def test_a_shipped_kind_keeps_its_own_defaults_and_an_empty_section_has_them_all
     assert params.train == Params().train
     assert params.features.kinds["relevance"] == replace(KINDS["relevance"], min_df=2)
     assert params.features.kinds["mine"] == KINDS["set_of_words"]
+
+
+def test_a_file_that_dvc_has_rewritten_can_be_set_back_to_the_defaults(tmp_path):
+    """`textlogit run` does that after a `dvc exp run -S`, which changes the layout of every list."""
+    path = Path(shutil.copy(ROOT / "params.yaml", tmp_path))
+    apply_overrides(path, ["train.samples=[5,6]", "preprocess.remove_tokens=[a]", "features.tfidf.char_range=null"])
+    text = rewritten(path.read_bytes(), default_values())
+    assert YAML(typ="safe").load(text) == default_values()
+    assert "# The kinds to compare" in text
 
 
 @pytest.mark.slow

@@ -1,9 +1,12 @@
 """`dvc exp run`, the commands that compare experiments, and what reaches git."""
 
 import json
+import re
+import shlex
 
 import pytest
 
+from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import SECRET, stages_run, write_table
 
 pytestmark = pytest.mark.slow
@@ -16,8 +19,11 @@ def test_a_new_rate_reruns_training_and_shows_in_every_comparison(project):
     assert len(table) < 20
     assert any(row[1:2] == ["best.learning_rate"] and row[2] in ("0.1", "1.0") and row[3] == "0.003" for row in table)
     assert "train.learning_rates" in project.dvc("params", "diff")
-    assert "slow" in project.dvc("exp", "show", "--csv")
-    plots = json.loads(project.dvc("plots", "diff", "--json"))["data"]
+    [call] = re.findall(r"^dvc (exp show .*)", (ROOT / "docs/pipeline.md").read_text(encoding="utf-8"), re.MULTILINE)
+    shown = project.dvc(*shlex.split(call), "--md")
+    assert max(map(len, shown.splitlines())) <= 120, shown
+    assert all(word in shown for word in ("slow", "test.accuracy", "0.003")), shown
+    plots = project.plots("diff")
     assert set(plots) == {"accuracy_by_rate", "winner_accuracy", "winner_loss"}
     points = plots["accuracy_by_rate"][0]["content"]["data"]["values"]
     rates = {(point["rev"], point["learning_rate"]) for point in points}
@@ -46,16 +52,16 @@ def test_temporary_and_queued_experiments_run_their_own_copy(project, tmp_path):
 def test_no_table_reaches_git_wherever_it_lies(is_clone, new):
     if is_clone:
         new.make_like_a_clone()
-    folders = [".", ".dvc", "data", "data/corpora", "data/links", "data/links/more", "docs", "metrics", "presets"]
+    folders = [".", ".dvc", "data", "data/corpora", "data/links", "data/links/guard", "docs", "metrics", "presets"]
     for folder in [*folders, "stages", "tests/a", "textlogit/text"] if is_clone else [*folders, "stages"]:
         for name in ("mine.csv", "mine.txt", "mine.xlsx", "mine/good/1.txt"):
             write_table(new.path / folder / name, rows=30)
     new.commit()
-    for source in ("data/corpora/mine.csv", "mine", "docs/mine.csv"):
-        new.dvc("exp", "run", "check", "-S", f"data.source={source}")
+    for key, path in {"source": "data/corpora/mine.csv", "test": "mine", "validation": "docs/mine.csv"}.items():
+        new.dvc("exp", "run", "check", "-S", f"data.{key}={path}")
         new.commit()
     objects = new.git_objects()
-    assert "source: docs/mine.csv" in objects
+    assert "validation: docs/mine.csv" in objects
     assert SECRET not in objects
     assert (new.path / "mine/good/1.txt").exists()  # Replacing the link to a folder leaves the folder alone.
 

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
+from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import ACTIVE, INACTIVE, SMALL, Project, write_table
@@ -51,7 +52,8 @@ def test_a_wheel_makes_the_same_project_and_it_runs_with_no_git_identity(tmp_pat
 
 def test_a_project_holds_no_library_and_ignores_what_a_clone_does(tmp_path):
     create_project(tmp_path)
-    assert {path.parent.name for path in tmp_path.rglob("*.py")} == {"stages"}
+    stages = YAML(typ="safe").load(tmp_path / "dvc.yaml")["stages"]
+    assert set(tmp_path.rglob("*.py")) == {tmp_path / f"stages/{name}.py" for name in [*stages, "__init__", "__main__"]}
     own, clones = ((folder / ".gitignore").read_text().splitlines() for folder in (tmp_path, ROOT))
     assert [line for line in own if line not in clones] == [f"!/{PIN}"]
     assert [line for line in clones if "/data/" in line or "/metrics/" in line if line not in own] == []

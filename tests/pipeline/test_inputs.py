@@ -1,79 +1,182 @@
-"""The files that params.yaml names are dependencies."""
+"""The files that params.yaml names are dependencies, and none of them reaches git."""
 
+import json
 import shutil
-from dataclasses import replace
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.pipeline.projects import SECRET, SMALL, Project, stages_run, write_table
+from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
 from textlogit.errors import InputError
-from textlogit.pipeline.inputs import named_files
-from textlogit.pipeline.links import write_links
+from textlogit.pipeline.inputs import OptionalFile, optional_files, require
+from textlogit.pipeline.links import watch
 from textlogit.pipeline.params_file import default_values, merged
 from textlogit.settings.config import parse_params
 
 TABLE = SMALL["data"]["source"]
+READ_AGAIN = ["check", "download"]
 
 
-@pytest.mark.parametrize(("encoder", "expected"), [(None, []), ("owner/model", []), ("mine", ["mine"])])
-def test_a_list_counts_and_an_encoder_only_if_it_is_a_folder(encoder, expected, tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def with_held_out(tmp_path_factory):
+    """A committed project that has read a validation file and a folder of test files, in an experiment."""
+    project = Project.small(tmp_path_factory.mktemp("held_out") / "project")
+    write_table(project.path / "dev.csv", rows=30)
+    write_table(project.path / "held/first.csv", rows=40)
+    project.dvc("exp", "run", "download", "-S", "data.validation=dev.csv", "-S", "data.test=held")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def held_out(with_held_out, tmp_path):
+    return Project(shutil.copytree(with_held_out.path, tmp_path / "project", symlinks=True))
+
+
+def files_of(changes):
+    return optional_files(parse_params(merged(default_values(), changes)))
+
+
+@pytest.mark.parametrize(
+    ("encoder", "expected"),
+    [(None, []), ("owner/model", []), ("owner/model@v1", []), ("mine/a", ["mine/a"]), ("models/a", ["models/a"])],
+)
+def test_an_encoder_counts_only_if_its_name_means_a_folder(encoder, expected, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine").mkdir()
-    params = parse_params(merged(default_values(), {"features": {"tfidf": {"encoder": encoder}}}))
-    params = replace(params, data=replace(params.data, source=("a.csv", "b.csv")))
-    assert [str(file.path) for file in named_files(params)] == ["a.csv", "b.csv", *expected]
+    files = files_of({"data": {"test": "test.csv"}, "features": {"tfidf": {"encoder": encoder}}})
+    assert [file.path.as_posix() for file in files] == ["test.csv", *expected]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"data": {"validation": "gone.csv"}}, "data.validation: gone.csv does not exist.*--temp"),
+        ({"features": {"tfidf": {"encoder": "./gone"}}}, "features.tfidf.encoder: gone does not exist"),
+    ],
+)
+def test_a_missing_optional_file_is_named_with_its_key(changes, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=message):
+        require(files_of(changes))
 
 
 @pytest.mark.slow
-def test_dvc_sees_a_change_in_any_of_many_files_and_folders(new):
-    names = [*(f"{number}.csv" for number in range(6)), "folder"]
-    for name in [*names[:-1], "folder/first.csv"]:
-        write_table(new.path / name, rows=3)
-    script = new.path / "stages/check.py"
-    more = f"named_files(params) + [named_files(params)[0]._replace(path=Path(name)) for name in {names}]"
-    script.write_text(script.read_text().replace("named_files(params)", more))
-    new.dvc("exp", "run", "check")
-    for name in ("5.csv", "folder/second.csv"):
-        before = new.json("data/pipeline/settings/download.json")
-        write_table(new.path / name, rows=4)
-        assert stages_run(new.dvc("repro", "check")) == ["check"]
-        assert new.json("data/pipeline/settings/download.json") != before
-    assert new.is_up_to_date("check")
-    new.commit()
-    assert SECRET not in new.git_objects()
+def test_a_stage_of_the_users_that_makes_the_table_runs_first(new):
+    with (new.path / "dvc.yaml").open("r+", encoding="utf-8") as file:
+        stage = f'  export:\n    cmd: cp "{TABLE}" made.csv\n    deps: ["{TABLE}"]\n    outs: [made.csv]\n'
+        text = file.read().replace("\nstages:\n", f"\nstages:\n{stage}")
+        file.seek(0)
+        file.write(text)
+    new.edit({"data": {"source": "made.csv"}})
+    assert stages_run(new.dvc("repro", "check")) == ["check"]  # It must not refuse a table that is yet to be made.
+    assert stages_run(new.dvc("repro", "download")) == ["export", "download"]
+    write_table(new.path / TABLE, rows=30)
+    assert stages_run(new.dvc("repro", "download")) == ["export", "download"]
 
 
 @pytest.mark.slow
-def test_a_copy_that_turned_the_links_into_files_gets_them_back(finished, tmp_path):
-    copy = Project(shutil.copytree(finished.path, tmp_path / "copy", symlinks=False))
-    assert stages_run(copy.dvc("repro")) == ["check"]
-    assert copy.run("git", "status", "--porcelain") == ""
-
-
-@pytest.mark.slow
-def test_where_links_are_not_allowed_the_advice_works(project, monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError(1, "Operation not permitted")
-
-    monkeypatch.setattr(Path, "symlink_to", refuse)
-    with pytest.raises(InputError, match="add `always_changed: true`"):
-        write_links(project.path, [Path(TABLE)])
-    file = project.path / "dvc.yaml"
-    file.write_text(file.read_text().replace("  check:\n", "  check:\n    always_changed: true\n"))
-    assert stages_run(project.dvc("repro", "download")) == ["check"]
-    assert not any(path.is_symlink() for path in project.path.glob("data/links/**/*"))
-    write_table(project.path / TABLE, rows=30)
-    assert stages_run(project.dvc("repro", "download")) == ["check", "download"]
-
-
-@pytest.mark.slow
-def test_a_link_that_leads_nowhere_stops_the_run_and_force_names_the_file(project):
+def test_a_table_that_has_gone_is_named(project):
     (project.path / TABLE).unlink()
-    assert "file-named-in-params-1" in project.dvc("repro", ok=False)
-    assert f"data.source: {TABLE} does not exist" in project.dvc("repro", "--force", ok=False)
+    assert "评论.csv" in project.dvc("repro", ok=False).splitlines()[-1]
 
 
-def test_more_folders_than_dvc_can_follow_are_refused(new):
-    with pytest.raises(InputError, match="more than 4 folders"):
-        write_links(new.path, [Path(name) for name in ("stages", "presets", "data", ".dvc", ".git")])
+@pytest.mark.slow
+def test_a_list_of_tables_is_refused_with_the_advice_to_use_a_folder(new):
+    assert "put the files in a folder" in new.textlogit("run", "tweets", "-S", "data.source=[a.csv,b.csv]", ok=False)
+    new.edit({"data": {"source": ["a.csv", "b.csv"]}})
+    assert "put the files in a folder" in new.run(sys.executable, "-m", "stages", "check", ok=False)
+    # DVC stops before any stage runs. docs/pipeline.md and dvc.yaml explain these words.
+    assert "Cannot interpolate data of type 'list'" in new.dvc("repro", ok=False)
+
+
+@pytest.mark.slow
+def test_only_a_change_in_a_held_out_file_or_folder_reruns_the_reading(held_out):
+    assert held_out.is_up_to_date("check", "download")
+    assert stages_run(held_out.dvc("repro", "download")) == []
+    for name in ("dev.csv", "held/first.csv", "held/second.csv"):
+        write_table(held_out.path / name, rows=12)
+        assert stages_run(held_out.dvc("repro", "download")) == READ_AGAIN
+    held_out.dvc("exp", "run", "check", "-S", "data.test=null")
+    assert sorted(path.name for path in held_out.path.glob("held/*")) == ["first.csv", "second.csv"]
+    held_out.commit()
+    assert SECRET not in held_out.git_objects()
+
+
+@pytest.mark.slow
+def test_a_held_out_file_that_has_gone_stops_the_run_and_its_key_is_named(held_out):
+    (held_out.path / "dev.csv").unlink()
+    assert "data.validation/file-that-params.yaml-names" in held_out.dvc("repro", ok=False).replace("\\", "/")
+    assert "data.validation: dev.csv does not exist" in held_out.dvc("repro", "--force", ok=False)
+    held_out.edit({"data": {"validation": None}})
+    assert stages_run(held_out.dvc("repro", "check")) == ["check"]
+
+
+@pytest.mark.slow
+def test_a_copy_that_follows_links_leaks_nothing_and_still_sees_a_change(with_held_out, tmp_path):
+    copy = Project(shutil.copytree(with_held_out.path, tmp_path / "copy", symlinks=False))
+    assert SECRET in (copy.path / "data/links/data.test/first.csv").read_text(encoding="utf-8")
+    assert copy.run("git", "status", "--porcelain") == ""
+    write_table(copy.path / "dev.csv", rows=12)
+    assert stages_run(copy.dvc("exp", "run", "download")) == READ_AGAIN
+    copy.commit()
+    assert SECRET not in copy.git_objects()
+
+
+@pytest.mark.slow
+def test_a_link_that_another_commit_left_does_not_stand_for_an_equal_file(held_out):
+    shutil.copy(held_out.path / "dev.csv", held_out.path / "twin.csv")
+    held_out.edit({"data": {"validation": "twin.csv"}})
+    held_out.dvc("repro", "check")
+    held_out.run("git", "restore", ".")
+    held_out.dvc("checkout", "check")
+    write_table(held_out.path / "dev.csv", rows=12)
+    assert stages_run(held_out.dvc("repro", "download")) == READ_AGAIN
+
+
+@pytest.mark.slow
+def test_added_files_reach_a_pulled_clone_and_a_temporary_copy(held_out, tmp_path):
+    held_out.dvc("add", TABLE, "dev.csv", "held")
+    held_out.dvc("remote", "add", "--default", "storage", tmp_path / "remote")
+    held_out.commit()
+    held_out.dvc("push")
+    held_out.run("git", "clone", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    clone.dvc("pull", "--allow-missing")  # The stages after `download` have never run.
+    assert stages_run(clone.dvc("repro", "download")) == ["check"]
+    assert clone.run("git", "status", "--porcelain") == ""
+
+    write_table(tmp_path / "outside.csv", rows=18)
+    held_out.dvc("exp", "run", "evaluate", "--temp", "--name", "apart", "-S", f"data.test={tmp_path}/outside.csv")
+    [ref] = held_out.run("git", "for-each-ref", "--format=%(refname)", "refs/exps/**/apart").split()
+    assert json.loads(held_out.run("git", "show", f"{ref}:metrics/summary.json"))["rows"]["used"] == 240 + 30 + 18
+    assert SECRET not in held_out.git_objects()
+
+
+@pytest.mark.slow
+def test_where_links_are_not_allowed_nothing_goes_stale(new, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(
+        "import os\ndef refuse(*_, **__): raise PermissionError(1, 'Operation not permitted')\nos.symlink = refuse\n"
+    )
+    no_links = ACTIVE | {"PYTHONPATH": f"{tmp_path / 'site'}:{ACTIVE['PYTHONPATH']}"}
+
+    def repro():
+        return stages_run(new.run(sys.executable, "-m", "dvc", "repro", "download", env=no_links))
+
+    assert repro() == READ_AGAIN
+    assert new.run("git", "diff", "dvc.yaml") == ""
+    write_table(new.path / "test.csv", rows=30)
+    new.edit({"data": {"test": "test.csv"}})
+    assert [repro(), repro()] == [READ_AGAIN, ["check"]]
+    write_table(new.path / "test.csv", rows=12)
+    assert repro() == READ_AGAIN
+    assert stages_run(new.dvc("repro", "download")) == ["check"]  # Now with links
+    assert new.run("git", "diff", "dvc.yaml") == ""
+
+
+@pytest.mark.parametrize(("second", "always"), [("stages", "false"), ("presets", "true")])
+def test_two_different_local_encoders_make_the_check_always_run(second, always, new):
+    watch(new.path, [OptionalFile("", Path(folder), "", "encoder") for folder in ("stages", second)])
+    assert f"always_changed: {always} " in (new.path / "dvc.yaml").read_text(encoding="utf-8")

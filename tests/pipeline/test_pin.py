@@ -1,15 +1,16 @@
 """A project's pin of the library, and `textlogit upgrade`."""
 
+import shlex
 import shutil
-import subprocess
 import sys
+import tomllib
 
 import pytest
 
 from tests.pipeline.imports import ROOT
 from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
 from textlogit import __version__
-from textlogit.errors import InputError
+from textlogit.errors import InputError, missing_extra
 from textlogit.pipeline.origin import folder_origin, recorded_origin
 from textlogit.pipeline.pin import PIN, installed_version, mismatch, pin_text
 from textlogit.pipeline.upgrade import upgrade_project
@@ -58,6 +59,14 @@ def test_the_refusal_says_how_to_get_the_pinned_version(origin, version, advice,
     assert "textlogit" not in pin_text(origin).splitlines()  # pip would look the bare name up in its index.
 
 
+@pytest.mark.parametrize(("extra", "page"), [("encoder", "encoder.md"), ("dask", "cluster.md")])
+def test_the_advice_for_an_extra_names_its_packages_and_so_works_in_any_folder(extra, page):
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"][extra]
+    command = str(missing_extra("this", extra)).rpartition(": ")[2]
+    assert shlex.split(command) == ["pip", "install", *packages]
+    assert command in (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
 @pytest.mark.slow
 def test_other_code_with_the_same_number_is_refused_until_the_upgrade_reruns_the_stages(project, tmp_path):
     shutil.copytree(ROOT / "textlogit", tmp_path / "other/textlogit")
@@ -85,8 +94,9 @@ def test_an_upgrade_refuses_to_lose_an_edit_or_to_touch_a_clone(new):
 
 @pytest.mark.slow
 def test_a_project_of_the_first_release_is_upgraded_and_keeps_what_is_the_users(tmp_path):
-    if subprocess.run(["git", "archive", "-o", tmp_path / "release.tar", RELEASE], cwd=ROOT).returncode:
+    if not (ROOT / ".git").exists() or Project(ROOT).run("git", "rev-parse", "--is-shallow-repository") == "true\n":
         pytest.skip("needs this repository's history")
+    Project(ROOT).run("git", "archive", "-o", tmp_path / "release.tar", RELEASE)
     (tmp_path / "release").mkdir()
     release, old = Project(tmp_path / "release"), Project(tmp_path / "old")
     release.run("tar", "-xf", tmp_path / "release.tar")
@@ -106,6 +116,8 @@ def test_a_project_of_the_first_release_is_upgraded_and_keeps_what_is_the_users(
     assert old.run("git", "rev-parse", "HEAD") == head
     assert "# Mine" in (old.path / ".gitignore").read_text()
     assert [name for name in ("textlogit", "pyproject.toml", "docs/method.md") if (old.path / name).exists()] == []
+    scripts = {path.name for path in ROOT.glob("stages/*.py")}
+    assert {path.name for path in old.path.glob("stages/*.py")} == {*scripts, "mine.py"}
     assert stages_run(old.dvc("repro", "finalize"))[:2] == ["check", "download"]
     old.commit()
     assert installed_version() in old.run("git", "show", f"HEAD:{PIN}")

@@ -13,10 +13,13 @@ from safetensors.numpy import load, load_file
 import textlogit
 from tests.pipeline.projects import INACTIVE, SECRET, Project, stages_run, write_table
 from textlogit.arrays.csr import Csr
+from textlogit.data.targets import Targets
 from textlogit.features.matrix import Matrix
+from textlogit.features.statistics import Supervision
 from textlogit.pipeline.create import create_project
 from textlogit.settings.params import Train
-from textlogit.training.descent import Run, descend
+from textlogit.training.descent import descend
+from textlogit.training.runs import Run
 
 SOURCES = os.environ.get("TEXTLOGIT_SOURCES")
 needs_sources = pytest.mark.skipif(not SOURCES, reason="set TEXTLOGIT_SOURCES to a folder with the corpora's archives")
@@ -39,6 +42,10 @@ def assert_as_it_was(project, params=EDITED):
 
 def experiments(project):
     return project.run("git", "for-each-ref", "--format=%(objectname)", "refs/exps").split()
+
+
+def two_classes(y):
+    return Supervision(Targets(np.arange(2), y))
 
 
 def cross_entropy(scores, y):
@@ -76,7 +83,7 @@ def test_tweets_gives_the_published_figures(edited):
 
     # The tutorial's cost is the one before its last update.
     run = Run("batch", "cross_entropy", len(y), 6_499 * len(y), 1e-9)
-    *_, (_, weights) = descend(Matrix.plain(Csr.from_dense(counts), 2), y, 2, [run], Train(), 0)
+    *_, (_, weights) = descend(Matrix.plain(Csr.from_dense(counts), 2), two_classes(y), [run], Train(), 0)
     assert cross_entropy(counts @ weights[:2, 0].astype(float) + weights[2, 0], y) == pytest.approx(0.1308848, rel=1e-5)
     assert float(edited.grid()[0]["train_loss"]) == 0.1309
     assert edited.json("metrics/summary.json")["best"]["learning_rate"] == 1e-9
@@ -89,7 +96,9 @@ def test_the_descent_alone_gives_the_published_cost_and_weights():
     matrix = Matrix(Csr.from_dense(X), *empty, np.empty((10, 0)), 2)
 
     def weights_after(updates):
-        *_, (_, weights) = descend(matrix, y, 2, [Run("batch", "cross_entropy", 10, 10 * updates, 1e-8)], Train(), 0)
+        *_, (_, weights) = descend(
+            matrix, two_classes(y), [Run("batch", "cross_entropy", 10, 10 * updates, 1e-8)], Train(), 0
+        )
         return weights[:, 0]
 
     before = weights_after(699)
@@ -100,13 +109,15 @@ def test_the_descent_alone_gives_the_published_cost_and_weights():
 @pytest.mark.slow
 @needs_sources
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory as Linux reports it")
-def test_phrases_runs_its_whole_grid_in_under_two_gigabytes(edited):
+def test_phrases_gives_the_documented_figures_in_under_two_gigabytes(edited):
     measured = (
         "import resource, subprocess, sys; subprocess.run([sys.executable, '-m', 'textlogit', 'run', 'phrases'], "
         "check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     assert int(edited.run(sys.executable, "-c", measured).split()[-1]) * 1024 < 2e9
-    assert edited.json("metrics/summary.json")["rows"]["used"] == 159_274
+    summary = edited.json("metrics/summary.json")
+    assert summary["rows"]["used"] == 159_274
+    assert [f"{summary[name]['accuracy']:.1%}" for name in ("test", "baseline")] == ["45.7%", "51.3%"]
     assert len(edited.grid()) == 3 * 3 * 7 * 2
     assert {run["updates"] for run in edited.grid() if run["optimizer"] == "batch"} == {"1"}
     assert len(list(edited.path.glob("metrics/plots/learning_rates_*_of_words_*.png"))) == 4
@@ -141,7 +152,7 @@ def test_a_preset_is_an_experiment_from_the_defaults_whose_outputs_stay_until_th
         (["tweets", "-S", "train.epoch=3"], "unknown parameter train.epoch; the valid keys there are optimizers"),
         (["tweets", "-S", "seed"], "KEY=VALUE"),
         (["tweets", "-S", "seed=[1"], "cannot apply -S"),
-        (["tweets", "-S", "train.optimizers=[adam]"], "choose from sgd"),
+        (["tweets", "-S", "train.optimizers=[newton]"], "choose from sgd"),
     ],
 )
 def test_a_failure_leaves_params_yaml_as_it_was(arguments, words, edited):

@@ -9,29 +9,24 @@ import sys
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from textlogit.tables.labelled import read_labelled
 
 import textlogit
-from stages import dataset as dataset_file
 from tests.pipeline.projects import ACTIVE, SECRET, SMALL, Project, stages_run, write_table
 from textlogit.arrays.strings import Strings
+from textlogit.data.examples import Examples
+from textlogit.data.inputs import Inputs
+from textlogit.data.python_labels import as_targets
 from textlogit.encoder.source import identify, read_files
-from textlogit.settings.config import read_params
+from textlogit.pipeline import dataset_file
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
-from textlogit.training.fitting import fit
 
 pytestmark = pytest.mark.slow
 TABLE = SMALL["data"]["source"]
 
 
 def test_the_model_is_the_one_that_the_library_makes_in_memory(finished, tmp_path):
-    params, table = read_params(finished.path / "params.yaml"), read_labelled(finished.path / TABLE, group="shop")
-    dataset = prepare(
-        Strings.from_arrow(table.texts), table.y, np.array(table.classes, object), params, None, table.groups
-    )
-    fit(dataset, params, detailed=True).model.save(tmp_path / "model")
-    assert (tmp_path / "model").read_bytes() == (finished.path / "models/model.safetensors").read_bytes()
+    finished.assert_model_is_the_librarys(tmp_path)
 
 
 def test_the_metrics_are_the_saved_models_on_the_test_rows(finished):
@@ -53,15 +48,16 @@ def test_a_dataset_comes_back_from_several_row_groups(groups, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(dataset_file, "_TOKENS_AT_ONCE", 3)
     texts = Strings.of(["\u200b", "\u200b", "B a b c d", "好 ÉCOLE 👍🏽", "\u200b", "a\nz"])
-    y, classes = np.array([2, 0, 1, 1, 0, 2], np.int32), np.array(["No", "no way", "否"], object)
-    before = prepare(texts, y, classes, Params(), np.array([2, 0, 0, 1, 0, 2], np.int8), groups)
-    dataset_file.write_dataset(before, np.arange(3, 9), 8)
+    targets, split = as_targets(["否", "No", "no way", "no way", "No", "否"]), np.array([2, 0, 0, 1, 0, 2], np.int8)
+    before = prepare(Examples(Inputs((texts,)), targets, groups=groups, given_split=split), Params())
+    dataset_file.write_dataset(before)
     after = dataset_file.read_dataset()
     assert pq.read_metadata("data/pipeline/dataset.parquet").num_row_groups > 1
     assert (after.texts.to_list(), after.tokens.to_lists()) == (texts.to_list(), before.tokens.to_lists())
     np.testing.assert_array_equal(after.tokens.keys, before.tokens.keys)
-    for name in ("y", "classes", "split", "groups"):
-        np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
+    assert after.targets.classes[after.targets.labels].tolist() == ["否", "No", "no way", "no way", "No", "否"]
+    np.testing.assert_array_equal(after.split, split)
+    np.testing.assert_array_equal(after.examples.groups, groups)
 
 
 def test_a_second_run_runs_nothing_and_leaves_git_clean(finished):
@@ -79,7 +75,7 @@ def test_the_check_alone_reruns_nothing_else(project):
 @pytest.mark.parametrize(
     ("changes", "words", "stages"),
     [
-        ({"train": {"optimizers": ["adam"]}}, ["'adam'", "sgd, minibatch, batch, adagrad"], ["check"]),
+        ({"train": {"optimizers": ["newton"]}}, ["'newton'", "sgd, minibatch, batch, adagrad"], ["check"]),
         ({"train": {"learning_rates": [-1]}}, ["train.learning_rates[0] is -1", "above 0"], ["check"]),
         ({"train": {"epoch": 3}}, ["train.epoch;", "epochs"], ["check"]),
         ({"features": {"use": ["few"], "few": {"top_k": 9}}}, ["features.few.weighting is missing"], ["check"]),
@@ -170,6 +166,8 @@ def test_only_featurize_runs_the_encoder_and_again_when_its_folder_changes(proje
     output = project.run(sys.executable, "-m", "dvc", "repro", env=no_encoder)
     assert stages_run(output)[:3] == ["check", "train@embedding", "finalize"]
     assert project.is_up_to_date()
+    project.commit()
+    assert "minilm/" not in project.run("git", "ls-files") and "onnx" not in project.run("git", "ls-files")
     test = pq.read_table(project.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
     model = textlogit.load(project.path / "models/model.safetensors")
     chances = model.predict_proba(test.text)[np.arange(len(test)), np.searchsorted(model.classes_, test.label)]

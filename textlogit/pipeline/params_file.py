@@ -62,6 +62,10 @@ def _assign(old: Any, new: Any) -> Any:
             del section[key]
         for key, value in new.items():
             section[key] = _assign(section.get(key), value)
+            if isinstance(section, CommentedMap) and not isinstance(value, dict) and key in section.ca.items:
+                # `dvc exp run -S` gives each item of a list a line. Left with the comments that may stand above those
+                # lines, ruamel.yaml would join two later lines.
+                section.ca.items[key][3] = None
         return section
     if isinstance(new, list):
         new = CommentedSeq(new)
