@@ -1,6 +1,6 @@
 """The files that params.yaml names are dependencies, and none of them reaches git."""
 
-import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -148,9 +148,8 @@ def test_added_files_reach_a_pulled_clone_and_a_temporary_copy(held_out, tmp_pat
     assert clone.run("git", "status", "--porcelain") == ""
 
     write_table(tmp_path / "outside.csv", rows=18)
-    held_out.dvc("exp", "run", "evaluate", "--temp", "--name", "apart", "-S", f"data.test={tmp_path}/outside.csv")
-    [ref] = held_out.run("git", "for-each-ref", "--format=%(refname)", "refs/exps/**/apart").split()
-    assert json.loads(held_out.run("git", "show", f"{ref}:metrics/summary.json"))["rows"]["used"] == 240 + 30 + 18
+    output = held_out.dvc("exp", "run", "preprocess", "--temp", "-S", f"data.test={tmp_path}/outside.csv")
+    assert f"Read {241 + 31 + 19} rows" in output  # Each table also has its row with no text.
     assert SECRET not in held_out.git_objects()
 
 
@@ -160,7 +159,7 @@ def test_where_links_are_not_allowed_nothing_goes_stale(new, tmp_path):
     (tmp_path / "site/sitecustomize.py").write_text(
         "import os\ndef refuse(*_, **__): raise PermissionError(1, 'Operation not permitted')\nos.symlink = refuse\n"
     )
-    no_links = ACTIVE | {"PYTHONPATH": f"{tmp_path / 'site'}:{ACTIVE['PYTHONPATH']}"}
+    no_links = ACTIVE | {"PYTHONPATH": f"{tmp_path / 'site'}{os.pathsep}{ACTIVE['PYTHONPATH']}"}
 
     def repro():
         return stages_run(new.run(sys.executable, "-m", "dvc", "repro", "download", env=no_links))

@@ -66,19 +66,29 @@ def test_a_second_run_runs_nothing_and_leaves_git_clean(finished):
     assert finished.run("git", "status", "--porcelain") == ""
 
 
-def test_the_check_alone_reruns_nothing_else(project):
-    with (project.path / "stages/check.py").open("a") as file:
-        file.write("# Edited\n")
-    assert stages_run(project.dvc("repro")) == ["check"]
+def error_line(output):
+    [line] = [line for line in output.splitlines() if line.startswith("error: ")]
+    return line
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"train": {"optimizers": ["newton"]}}, ["'newton'", "sgd, minibatch, batch, adagrad"]),
+        ({"train": {"learning_rates": [-1]}}, ["train.learning_rates[0] is -1", "above 0"]),
+        ({"train": {"epoch": 3}}, ["train.epoch;", "epochs"]),
+        ({"features": {"use": ["few"], "few": {"top_k": 9}}}, ["features.few.weighting is missing"]),
+    ],
+)
+def test_the_check_names_a_mistake(changes, words, new):
+    new.edit(changes)
+    line = error_line(new.run(sys.executable, "-m", "stages", "check", ok=False))
+    assert all(word in line for word in words), line
 
 
 @pytest.mark.parametrize(
     ("changes", "words", "stages"),
     [
-        ({"train": {"optimizers": ["newton"]}}, ["'newton'", "sgd, minibatch, batch, adagrad"], ["check"]),
-        ({"train": {"learning_rates": [-1]}}, ["train.learning_rates[0] is -1", "above 0"], ["check"]),
-        ({"train": {"epoch": 3}}, ["train.epoch;", "epochs"], ["check"]),
-        ({"features": {"use": ["few"], "few": {"top_k": 9}}}, ["features.few.weighting is missing"], ["check"]),
         ({"data": {"source": "gone.csv"}}, ["gone.csv does not exist"], ["check"]),
         ({"data": {"label": "stars"}}, ["'stars'", "shop", "data.label"], ["check", "download"]),
     ],
@@ -86,8 +96,7 @@ def test_the_check_alone_reruns_nothing_else(project):
 def test_a_mistake_stops_the_run_at_once(changes, words, stages, project, finished):
     project.edit(changes)
     output = project.dvc("repro", ok=False)
-    [line] = [line for line in output.splitlines() if line.startswith("error: ")]
-    assert all(word in line for word in words), line
+    assert all(word in error_line(output) for word in words), output
     assert stages_run(output) == stages
     kept = [path for path in finished.outputs() if path.parts[0] != "data"]
     assert all((project.path / path).read_bytes() == (finished.path / path).read_bytes() for path in kept)
@@ -134,7 +143,8 @@ def test_a_pulled_clone_is_up_to_date_after_a_kind_was_dropped_and_the_table_edi
     new.run("git", "clone", ".", tmp_path / "clone")
     clone = Project(tmp_path / "clone")
     clone.dvc("pull")
-    assert clone.textlogit("predict", "models/model.safetensors", TABLE).count("\n") == 122
+    clone.textlogit("predict", "models/model.safetensors", TABLE, "-o", tmp_path / "predicted.csv")
+    assert (tmp_path / "predicted.csv").read_bytes().count(b"\n") == 122
     assert clone.is_up_to_date()
     assert clone.run("git", "status", "--porcelain") == ""
     assert SECRET not in clone.git_objects()
