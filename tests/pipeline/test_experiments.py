@@ -21,7 +21,7 @@ def test_a_new_rate_reruns_training_and_shows_in_every_comparison(project):
     assert "train.learning_rates" in project.dvc("params", "diff")
     [call] = re.findall(r"^dvc (exp show .*)", (ROOT / "docs/pipeline.md").read_text(encoding="utf-8"), re.MULTILINE)
     shown = project.dvc(*shlex.split(call), "--no-pager")
-    assert max(map(len, shown.splitlines())) <= 100, shown
+    assert max(map(len, shown.splitlines())) <= 80, shown
     assert all(word in shown for word in ("slow", "test.accuracy", "0.003")), shown
     plots = project.plots("diff")
     assert set(plots) == {"accuracy_by_rate", "winner_accuracy", "winner_loss"}

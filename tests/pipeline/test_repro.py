@@ -181,5 +181,5 @@ def test_only_featurize_runs_the_encoder_and_again_when_its_folder_changes(proje
     test = pq.read_table(project.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
     model = textlogit.load(project.path / "models/model.safetensors")
     chances = model.predict_proba(test.text)[np.arange(len(test)), np.searchsorted(model.classes_, test.label)]
-    assert model.encoder.name == str(folder)
+    assert model.scorer.encoder.name == str(folder)
     assert project.json("metrics/summary.json")["test"]["log_loss"] == pytest.approx(-np.log(chances).mean(), rel=1e-3)
