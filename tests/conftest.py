@@ -1,4 +1,5 @@
 import os
+import signal
 
 import numpy as np
 import pytest
@@ -8,12 +9,16 @@ from textlogit.arrays.strings import Strings
 from textlogit.data.examples import Examples
 from textlogit.data.inputs import Inputs
 from textlogit.data.python_labels import as_targets
+from textlogit.encoder.source import identify
+from textlogit.errors import InputError
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 os.environ.pop("DASK_SCHEDULER_ADDRESS", None)  # Tests use only the clusters that they start.
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +48,19 @@ def make_dataset(make_texts):
         return prepare(Examples(Inputs((Strings.of(texts),)), as_targets(labels)), params or Params())
 
     return make
+
+
+@pytest.fixture(scope="session")
+def extra():
+    for package in ("huggingface_hub", "tokenizers"):
+        pytest.importorskip(package, reason="needs the encoder extra")
+
+
+@pytest.fixture(scope="session")
+def minilm(extra):
+    try:
+        return identify("Xenova/all-MiniLM-L6-v2")
+    except InputError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(f"needs the model hub: {error}")  # .ci/run allows this only where the hub is out of reach.

@@ -1,7 +1,7 @@
 """`TextClassifier`."""
 
 import inspect
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +13,8 @@ from textlogit import limits
 from textlogit.data.examples import Examples, Origin
 from textlogit.data.inputs import Columns
 from textlogit.data.python_inputs import as_inputs, column_names
-from textlogit.data.python_labels import as_labels, as_targets, as_weights
+from textlogit.data.python_labels import as_labels, as_targets, as_weights, is_nameless_matrix
+from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.estimator.routing import MetadataRouting
 from textlogit.inference.explain import Explanation
@@ -27,14 +28,17 @@ from textlogit.training.fitting import fit
 
 
 class TextClassifier(MetadataRouting):
-    """The model of `textlogit train`. `fit` holds out a tenth of the rows to choose and calibrate, then refits on all.
+    """The model of `textlogit train`. `fit` chooses and calibrates on held-out rows, and then refits on all.
 
     text: a DataFrame's column or columns of texts. By default, all that `category` does not name.
     category: its column or columns of values, such as a channel or a product.
     encoder: a Hugging Face model or a local folder, whose sentence vectors join the n-grams.
     class_weight: "balanced" makes every class count the same in training.
-    metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1", or "macro_f1".
+    metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1"; "macro_f1"; or
+        for two classes "average_precision".
     learning_rates: the rates to try instead of the default ones.
+    precision: answer only where right at least so often, and otherwise predict None. Or a mapping, by label.
+    recall: a mapping from a label to the share of its rows that must be found.
     """
 
     def __init__(
@@ -48,6 +52,8 @@ class TextClassifier(MetadataRouting):
         learning_rates: list[float] | None = None,
         epochs: int | str = "auto",
         remove_tokens: tuple[str, ...] = (),
+        precision: float | Mapping[Any, float] | None = None,
+        recall: Mapping[Any, float] | None = None,
         seed: int = 0,
     ) -> None:
         self.text = text
@@ -58,6 +64,8 @@ class TextClassifier(MetadataRouting):
         self.learning_rates = learning_rates
         self.epochs = epochs
         self.remove_tokens = remove_tokens
+        self.precision = precision
+        self.recall = recall
         self.seed = seed
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -67,7 +75,7 @@ class TextClassifier(MetadataRouting):
         """
         examples = _examples(X, y, self._columns_in(X), groups, sample_weight)
         settings = {key: value for key, value in self.get_params().items() if key not in ("text", "category")}
-        params = small_grid(**settings, several_labels=not examples.targets.exclusive)
+        params = small_grid(**settings, examples=examples)
         check_params(params)
         params = replace(params, split=replace(params.split, test=0.0))
         fitted = fit(prepare(examples, params), params)
@@ -94,15 +102,9 @@ class TextClassifier(MetadataRouting):
         _check_rows(len(predicted), labels=truth, weights=sample_weight)
         if predicted.ndim == 1 and truth.exclusive:
             return float(np.average(predicted == truth.classes[truth.y], weights=sample_weight))
-        is_matrix = truth.classes.tolist() == list(range(len(self.classes_))) and not isinstance(
-            self.classes_[0], np.integer
-        )
-        wanted = (replace(truth, classes=self.classes_) if is_matrix else truth).to_lists()
-        given = (
-            (self.classes_[row > 0].tolist() for row in predicted)
-            if predicted.ndim == 2
-            else ([one] for one in predicted)
-        )
+        is_by_place = is_nameless_matrix(y) and len(truth.classes) == len(self.classes_)
+        wanted = (replace(truth, classes=self.classes_) if is_by_place else truth).to_lists()
+        given = self.predict_labels(X)
         return float(np.average([set(a) == set(b) for a, b in zip(given, wanted, strict=True)], weights=sample_weight))
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
@@ -162,12 +164,15 @@ def _examples(X: Any, y: Any, columns: Columns, groups: Any, sample_weight: Any)
     groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
     weights = None if sample_weight is None else as_weights(sample_weight)
     _check_rows(len(inputs), labels=targets, groups=groups, weights=weights)
-    if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
-        raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
     if weights is not None and not weights.all():  # A row of weight 0 is no row.
         rows = np.flatnonzero(weights)
         inputs, targets, weights = inputs.take(rows), targets.take(rows), weights[rows]
         groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        if targets.exclusive:
+            used, numbers = np.unique(targets.y, return_inverse=True)
+            targets = Targets(targets.classes[used], numbers.astype(np.int32))
+    if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
+        raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
     return Examples(inputs, targets, weights, groups, origin=Origin(columns=columns))
 
 
