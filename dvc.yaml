@@ -62,13 +62,13 @@ stages:
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       stages/finalize.py, "${library}",
     ]
-    outs: [models/model.safetensors, data/pipeline/winner.json]
+    outs: [models/model.safetensors, data/pipeline/winner.json, data/pipeline/tested.safetensors]
 
   evaluate:
     cmd: python -m stages evaluate
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/winner.json, models/model.safetensors,
+      data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
       stages/evaluate.py, "${library}",
     ]
     outs:
@@ -92,7 +92,7 @@ stages:
     cmd: python -m stages audit
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/winner.json, models/model.safetensors,
+      data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
       stages/audit.py, "${library}",
     ]
     outs: [metrics/audit.json, metrics/suspects.csv]
@@ -101,7 +101,7 @@ stages:
     cmd: python -m stages report
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/winner.json, models/model.safetensors, metrics/audit.json,
+      data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors, metrics/audit.json,
       stages/report.py, "${library}",
     ]
     outs: [metrics/report.html]

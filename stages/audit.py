@@ -1,7 +1,7 @@
 """Look for shortcuts, leaks and wrong labels. The outputs quote the table, so they stay out of git."""
 
 from textlogit.audit.audit import audit
-from textlogit.evaluation.evaluate import evaluate
+from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.files import write_json
 from textlogit.pipeline.fitted import read_fit
 from textlogit.pipeline.settings import read_settings
@@ -11,7 +11,7 @@ from textlogit.tables.write import write_table
 
 def main() -> None:
     fit = read_fit(read_settings("all"), with_others=True)
-    found = audit(fit, evaluate(fit.model, fit.dataset))
+    found = audit(fit, evaluate_fit(fit))
     print(*found.findings or ["Found nothing to distrust."], sep="\n")
     write_json("metrics/audit.json", found.to_json())
     write_table("metrics/suspects.csv", found.suspects_table())

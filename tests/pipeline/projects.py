@@ -126,7 +126,7 @@ class Project:
             fitted = fit(prepare(read_examples(params.data), params), params)
         # `fit` calibrates on the grid's own validation scores. The pipeline computes them again, in another order.
         winner = replace(fitted.results[fitted.winner], validation_outputs=None)
-        finalize(fitted.dataset, winner, params).save(scratch / "model")
+        finalize(fitted.dataset, winner, params).model.save(scratch / "model")
         saved = self.path / "models/model.safetensors"
         assert (scratch / "model").read_bytes() == saved.read_bytes()
         fitted.model.save(scratch / "fitted")
