@@ -12,7 +12,7 @@ from textlogit.tables.write import write_table
 def main() -> None:
     fit = read_fit(read_settings("all"), with_others=True)
     found = audit(fit, evaluate_fit(fit))
-    print(*found.findings or ["Found nothing to distrust."], sep="\n")
+    print(*found.findings or [found.nothing_found()], sep="\n")
     write_json("metrics/audit.json", found.to_json())
     write_table("metrics/suspects.csv", found.suspects_table())
 
