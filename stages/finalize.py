@@ -15,7 +15,6 @@ from textlogit.training.finalize import finalize
 
 def main() -> None:
     params, dataset = read_settings("all"), read_dataset()
-    check_against_labels(params, dataset.taught_targets(dataset.rows(TRAIN)))
     remove_unused_kinds(params.features.use)
     check_against_labels(params, dataset.taught_targets(dataset.rows(TRAIN)))
     results = read_results(params.features.use)
