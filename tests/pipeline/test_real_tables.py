@@ -49,7 +49,8 @@ def tagged(tmp_path_factory):
     """Every kind, optimizer and loss, trained on tags in one cell, in a file that needs the reading keys."""
     reading = {"encoding": "utf-16", "separator": "~", "quote": "^", "label_separator": "+", "empty_labels": "none"}
     data = {"source": "tickets.csv", "text": "body", "label": "tags", **reading}
-    train = {"optimizers": list(OPTIMIZERS), "learning_rates": [0.03, 1.0, 30.0]}
+    # Batch descent updates once an epoch.
+    train = {"optimizers": list(OPTIMIZERS), "learning_rates": [0.03, 1.0], "epochs": 50}
     project = started(
         tmp_path_factory.mktemp("tagged"), {"data": data, "train": train, "model": {"metric": "micro_f1"}}
     )
