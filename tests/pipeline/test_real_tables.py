@@ -70,9 +70,9 @@ def test_several_labels_go_through_the_whole_grid_and_every_stage(tagged):
     assert {key: score for key, score in best.items() if score < 0.6} == {}
 
     test = pq.read_table(tagged.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
-    binarizer = MultiLabelBinarizer(classes=TAGS)
+    truth = MultiLabelBinarizer(classes=TAGS).fit_transform(test.label)
     predicted = textlogit.load(tagged.path / "models/model.safetensors").predict(test.text)
-    expected = f1_score(binarizer.fit_transform(test.label), binarizer.transform(predicted), average="micro")
+    expected = f1_score(truth, predicted, average="micro")
     summary = tagged.json("metrics/summary.json")
     assert summary["test"]["micro_f1"] == round(expected, 4) > 0.8
     assert summary["rows"] == {"read": 400, "used": 400, "skipped": 0}
