@@ -3,7 +3,7 @@
 seed: 0  # Every random choice derives from it
 
 data:
-  source: data/corpora/polarity.yaml  # Your table, or a corpus description
+  source: data/corpora/polarity.yaml  # Your table, as one file or folder, or a corpus description
   validation: null  # A table of validation rows. null draws them from the source
   test: null  # A table of test rows. null draws them from the source
   text: null  # The column of texts, or a list. null takes `text`, or else infers it, and adds a title or subject

@@ -104,5 +104,5 @@ def test_changed_files_are_refused(make_folder, path):
 
 def test_a_missing_package_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"pip install '\.\[encoder\]'"):
+    with pytest.raises(InputError, match='pip install "huggingface_hub'):
         identify("Xenova/all-MiniLM-L6-v2")

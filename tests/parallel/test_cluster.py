@@ -342,6 +342,6 @@ def test_an_unreachable_scheduler_is_named(monkeypatch, scheme):
 
 
 def test_a_missing_extra_gives_its_install_command(pair, monkeypatch):
-    with pair.in_use(), monkeypatch.context() as patch, pytest.raises(InputError, match=r"pip install '\.\[dask\]'"):
+    with pair.in_use(), monkeypatch.context() as patch, pytest.raises(InputError, match='pip install "distributed'):
         patch.setitem(sys.modules, "distributed", None)
         run_jobs(abs, [1])

@@ -216,7 +216,7 @@ def _check_worker(address: str, reply: Any) -> None:
     if isinstance(reply, BaseException):
         raise InputError(
             f"the Dask worker {address} cannot import this textlogit ({reply}); "
-            "install this project there, with pip install '.[dask]', and restart the worker"
+            "install there the very textlogit that you run, as docs/cluster.md says, and restart the worker"
         )
     for name, ours in _versions().items():
         theirs = reply[1].get(name)

@@ -1,7 +1,7 @@
 """data/pipeline/dataset.parquet: each usable row's number, text, label, split, group and tokens.
 
 With several labels a row, `label` is a list. Further columns follow where the table calls for them: `weight`,
-`input:NAME` for each of several input columns, `lengths` for the tokens in each text, and `other:NAME`.
+`given_split`, `input:NAME` for each of several input columns, `lengths` for the tokens in each text, and `other:NAME`.
 """
 
 import json
@@ -55,6 +55,8 @@ def _table_of(dataset: Dataset, start: int, stop: int) -> pa.Table:
         "group": pa.nulls(stop - start, pa.int64()) if examples.groups is None else from_numpy(examples.groups[rows]),
         "tokens": _lists(tokens.words.take(tokens.ids[ends[0] : ends[-1]]).to_arrow(), ends - ends[0]),
     }
+    if examples.given_split is not None:
+        columns["given_split"] = from_numpy(examples.given_split[rows])
     if examples.weights is not None:
         columns["weight"] = from_numpy(examples.weights[rows])
     if not examples.origin.columns.is_one_text:
@@ -88,6 +90,7 @@ def read_dataset(with_others: bool = False) -> Dataset:
         targets=_targets(whole(table["label"]), about["classes"]),
         weights=to_numpy(table["weight"]) if "weight" in names else None,
         groups=None if table["group"].null_count else to_numpy(table["group"]),
+        given_split=to_numpy(table["given_split"]) if "given_split" in names else None,
         table_rows=to_numpy(table["row"]),
         others=table.select(others).rename_columns([n.removeprefix("other:") for n in others]) if with_others else None,
         origin=origin,
