@@ -21,7 +21,7 @@ from textlogit.training.fitting import Fit, fit
 from textlogit.training.folds import is_small
 
 RARE, OTHER = "rare", "other"
-_CONFIDENT = 0.9
+_ENOUGH_ROWS = 3_000
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def interval_covers(pool: Rows, random: Generator, size: int, copies: int) -> bo
     return bool(low <= np.mean(fitted.model.predict(rest.texts.tolist()) == rest.labels) <= high)
 
 
-def confident_answers(pool: Rows, random: Generator, size: int, least: float = _CONFIDENT) -> Answers:
+def confident_answers(pool: Rows, random: Generator, size: int, least: float) -> Answers:
     own, rest = pool.divided(size, random)
-    model = trained(own).model
+    model, rest = trained(own).model, rest.take(np.arange(min(len(rest), _ENOUGH_ROWS)))
     chances = model.predict_proba(rest.texts.tolist())
     is_sure, is_right = chances.max(axis=1) >= least, model.classes_[chances.argmax(axis=1)] == rest.labels
     return Answers(int(is_sure.sum()), float(chances.max(axis=1)[is_sure].sum()), int(is_right[is_sure].sum()))
@@ -122,12 +122,12 @@ def suspected_share(pool: Rows, random: Generator) -> float:
 
 
 def foreign_test_is_named(pool: Rows, random: Generator, foreign: ndarray) -> bool:
-    """Test on texts from elsewhere, mostly of the commonest label. `train` and `audit` must both say what is wrong."""
-    own = pool.divided(2_500, random)[0]
-    names, counts = np.unique(own.labels, return_counts=True)
-    labels = np.where(random.random(500) < 0.95, names[counts.argmax()], random.choice(names, 500)).astype(object)
+    """Add a text from elsewhere to each test row, and give most of them the commonest label, whatever they say."""
+    own, rest = pool.divided(2_500, random)
+    test, (names, counts) = rest.take(np.arange(500)), np.unique(own.labels, return_counts=True)
+    labels = np.where(random.random(500) < 0.9, names[counts.argmax()], test.labels).astype(object)
     split = np.repeat(np.array([TRAIN, TEST], np.int8), [len(own), 500])
-    fitted = trained(own.then(Rows(random.permutation(foreign)[:500], labels)), split)
+    fitted = trained(own.then(Rows(test.texts + " " + random.permutation(foreign)[:500], labels)), split)
     evaluation = evaluate_fit(fitted)
     said = ["\n".join(lines) for lines in (quick_findings(fitted, evaluation), audit(fitted, evaluation).findings)]
     return all("worse than the baseline" in text and "the test rows differ" in text for text in said)

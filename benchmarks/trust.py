@@ -38,7 +38,8 @@ def trust(tables: list[Table], scratch: Path) -> list[Section]:
     method = (
         "Each draw trains as `textlogit train` does, on random rows of a table, and the table's other rows give the "
         "truth. Draw n has seed n. Equal texts count once. A minority is a table's first label, thinned out, against "
-        "the rest, and that label is also the one in a promise. `benchmarks/draws.py` has each experiment."
+        "the rest, and that label is also the one in a promise. Answers are pooled over the draws, "
+        "with their number in brackets. A refusal breaks no promise. `benchmarks/draws.py` has each experiment."
     )
     return [Section("Trust", method, [["case", "target", "draws", *pools], *rows])]
 
@@ -63,9 +64,9 @@ def _experiments(label: str, foreign: Rows) -> list[Experiment]:
         Experiment("interval covers, 300 rows ten times", "90%", partial(covers, size=300, copies=10), _MANY, _share),
         Experiment("interval covers, 300 rows once", "90%", partial(covers, size=300, copies=1), _MANY, _share),
         *(
-            Experiment(f"answers from {least}, {size} rows", close, partial(sure, size=size, least=least), _MANY, _gap)
+            Experiment(f"{which}, {size} rows", close, partial(sure, size=size, least=least), _MANY, _gap)
             for size in (50, 200)
-            for least in (0.6, 0.9)
+            for which, least in (("all answers", 0), ("answers from 0.6", 0.6), ("answers from 0.9", 0.9))
         ),
         Experiment("answers for a 5% minority, balanced", close, draws.rare_answers, _FEW, _gap),
         *(
@@ -112,7 +113,6 @@ def _gap(answers: list[Answers]) -> str:
 
 
 def _kept(outcomes: list[Outcome | None]) -> str:
-    """A refusal breaks no promise, so the share is of all draws."""
     made = [outcome for outcome in outcomes if outcome]
     if not made:
         return "always refused"

@@ -58,11 +58,15 @@ def test_the_printed_flags_remove_the_shortcuts(command, tmp_path):
 def test_a_range_of_numbers_is_named_with_advice_that_works(audit_of, quick_findings_of, form, ranges, names):
     chance, labels = random.Random(0), ["a", "b"] * 300
     texts = [f"{text} {form.format(chance.randrange(*ranges[at % 2]))}" for at, text in enumerate(noise(600))]
-    found = audit_of(texts, labels)
+    split = [0] * 420 + [1] * 60 + [2] * 120  # A drawn split would change with the texts.
+    found = audit_of(texts, labels, split=split)
     assert {shortcut.token for shortcut in found.number_shortcuts} == names
     assert found.without_shortcuts.value < 0.65 < found.noise.accuracy.value
     pattern = re.search(r"regular expression is (\S+)\.", " ".join(quick_findings_of(texts, labels)))[1]
-    assert audit_of([re.sub(pattern, "", text) for text in texts], labels).noise.accuracy == found.without_shortcuts
+    assert (
+        audit_of([re.sub(pattern, "", text) for text in texts], labels, split=split).noise.accuracy
+        == found.without_shortcuts
+    )
 
 
 @pytest.mark.parametrize("copies", [1, 10])

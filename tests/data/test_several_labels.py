@@ -11,9 +11,9 @@ from sklearn import metrics as reference
 from textlogit.arrays.strings import Strings
 from textlogit.data.examples import TEST, TRAIN, VALIDATION, Examples
 from textlogit.data.inputs import Inputs
-from textlogit.data.split import split_rows
 from textlogit.data.targets import Targets
-from textlogit.settings.params import Split
+from textlogit.settings.params import Params
+from textlogit.text.dataset import prepare
 from textlogit.training import metrics
 
 CLASSES = 5
@@ -45,8 +45,8 @@ def test_targets_behave_as_lists(rows, data):
 
 
 @given(ROWS, st.lists(st.integers(0, CLASSES - 1)))
-def test_rows_of_one_label_may_follow_rows_of_several(rows, y):
-    joined = targets_of(rows).followed_by(Targets(np.arange(CLASSES), np.array(y, np.int32)))
+def test_joined_targets_keep_their_rows(rows, y):
+    joined = Targets.join([targets_of(rows), targets_of([[label] for label in y])])
     assert joined.to_lists() == rows + [[label] for label in y]
 
 
@@ -106,7 +106,7 @@ def test_intervals_match_a_bootstrap_of_scikit_learn_s_scores(name):
 
 def split_of(rows, texts, groups, seed, classes=CLASSES):
     examples = Examples(Inputs((Strings.of(map(str, texts)),)), targets_of(rows, classes), groups=groups)
-    return split_rows(examples, lambda: texts, Split(), seed)
+    return prepare(examples, Params(seed=seed)).split
 
 
 @given(st.lists(st.tuples(LABELS, st.integers(0, 99), st.integers(0, 99)), min_size=1, max_size=60), st.integers(0, 99))

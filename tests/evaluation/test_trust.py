@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def pool():
-    table = pd.read_csv(Path(__file__).parents[2] / "data/corpora/polarity.csv").iloc[::2]
+    table = pd.read_csv(Path(__file__).parents[2] / "data/corpora/polarity.csv")
     return draws.Rows(table.text.to_numpy(object), table.label.to_numpy(object))
 
 
@@ -33,7 +33,9 @@ def test_the_interval_covers_the_truth_when_each_row_stands_ten_times(pool):
 
 @pytest.mark.parametrize("size", [50, 200])
 def test_a_small_table_gives_true_confidences(pool, size):
-    assert abs(overconfidence(drawn(draws.confident_answers, pool, 20, size=size, least=0.7))) < 0.08
+    assert abs(overconfidence(drawn(draws.confident_answers, pool, 20, size=size, least=0))) < 0.08
+    # So few review sentences teach too little for any answer to be right in nine of ten.
+    assert sum(own.given for own in drawn(draws.confident_answers, pool, 20, size=size, least=0.9)) < 60  # Of 60,000
 
 
 def test_balanced_weights_leave_the_probabilities_true(pool):
@@ -58,7 +60,7 @@ def test_foreign_test_rows_are_named(pool, make_texts):
 
 
 def test_random_halves_raise_no_alarm(pool):
-    assert np.mean(drawn(draws.halves_raise_alarm, pool, 40, size=300)) < 0.05
+    assert np.mean(drawn(draws.halves_raise_alarm, pool, 100, size=300)) < 0.05
 
 
 @pytest.mark.parametrize(

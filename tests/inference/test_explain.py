@@ -80,7 +80,7 @@ def trained_on_columns(kind=KINDS["relevance"], form="two classes"):
     params = replace(small_grid(learning_rates=[1.0], epochs=2), features=Features(("k",), {"k": kind}))
     done = fit(prepare(examples, params), params)
     crossed = next(result for result in done.results if result.run.cross_weight)
-    return finalize(done.dataset, crossed, params)
+    return finalize(done.dataset, crossed, params).model
 
 
 def score_of(model, text, label):

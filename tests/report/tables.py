@@ -48,6 +48,6 @@ def fitted(examples, **changes):
     return fit(prepare(examples, params), params, for_report=True)
 
 
-def written(path, done, audit=NOTHING_FOUND, **options):
-    write_report(path, done, evaluate(done.model, done.dataset), audit, **options)
+def written(path, done, audit=NOTHING_FOUND):
+    write_report(path, done, evaluate(done.model, done.dataset), audit)
     return path

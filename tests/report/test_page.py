@@ -70,11 +70,8 @@ def test_users_text_stays_text(tmp_path, show):
         conflicts=Conflicts(1, 2, (Conflict(MARKUP, (1, 2), (MARKUP, "b")),)),
         suspect_labels=(Suspect(1, MARKUP, MARKUP, MARKUP, 0.9, 0.1),),
     )
-    path = written(
-        tmp_path / "r.html", fitted(examples, preprocess=Preprocess("whitespace")), found, statements=[MARKUP]
-    )
+    path = written(tmp_path / "r.html", fitted(examples, preprocess=Preprocess("whitespace")), found)
     page = show(path)
-    assert page.inner_text(".statement") == MARKUP
     assert page.title() == "<b>?.csv: textlogit report"
     assert (page.locator("script").count(), page.locator("img, b, [style]").count()) == (1, 0)
     assert sorted(page.locator("#classes td.label").all_inner_texts()) == sorted(labels)
@@ -93,7 +90,7 @@ def test_a_whole_grid_sorts(tmp_path, show):
             featurize(dataset, kind, params)[1], kind, SweepSettings(name, params.train, 0, True, False)
         )
     winner = choose(results, dataset, params.model.metric)
-    done = Fit(dataset, params, results, winner, finalize(dataset, results[winner], params))
+    done = Fit(dataset, params, results, winner, *finalize(dataset, results[winner], params))
     page = show(written(tmp_path / "r.html", done))
 
     def sorted_by(name):
@@ -253,8 +250,9 @@ def test_one_row_of_an_unknown_class_is_reported(tmp_path, show):
 
 def test_a_table_without_labels_gets_only_a_verdict(tmp_path, show):
     done, path = fitted(examples_of(*table(["a", "b"], 100))), tmp_path / "r.html"
-    write_evaluation_report(path, done.model, done.dataset, None, ["The words have shifted."], [])
+    write_evaluation_report(path, done.model, done.dataset, None, ["The words have shifted."], [MARKUP])
     page = show(path)
     assert page.locator("section").count() == 1
     assert "the table has no labels" in page.inner_text(".lead")
     assert page.inner_text(".warning li") == "The words have shifted."
+    assert page.inner_text(".statement") == MARKUP

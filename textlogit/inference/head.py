@@ -9,6 +9,8 @@ from numpy import ndarray
 from textlogit.data.outputs import Outputs
 from textlogit.data.targets import Targets
 
+_BEYOND_REACH = 0.25  # How much a lead counts past what held-out rows have shown
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -29,6 +31,7 @@ class OneLabelHead:
     offsets: ndarray | None = None  # Added to the logits for the probabilities alone, to undo weights in training
     preferences: ndarray | None = None  # Added to them for the decision alone
     promised: tuple[Threshold, ...] = ()
+    reach: float | None = None  # The greatest lead of a logit over its row's mean that held-out rows vouch for
 
     @property
     def outputs(self) -> Outputs:
@@ -55,9 +58,9 @@ class OneLabelHead:
         own = [threshold for threshold in self.promised if threshold.label is not None]
         if self.preferences is None and not own:
             return Targets(self.classes, self.outputs.likeliest(scores))
-        logits = self.outputs.per_class(scores) / self.temperature + (
-            0 if self.preferences is None else self.preferences
-        )
+        logits = self.outputs.per_class(scores) / self.temperature
+        if self.preferences is not None:
+            logits += self.preferences
         if len(own) < len(self.classes):
             logits[:, [threshold.label for threshold in own]] = -np.inf
         labels, chances = logits.argmax(axis=1), self.probabilities(scores) if own else logits
@@ -79,6 +82,9 @@ class OneLabelHead:
 
     def _log_probabilities(self, scores: ndarray) -> ndarray:
         logits = self.outputs.per_class(scores) / self.temperature
+        if self.reach is not None:
+            lead = np.maximum(leads_of(logits), self.reach)
+            logits = logits * (_BEYOND_REACH + (1 - _BEYOND_REACH) * self.reach / lead)[:, None]
         return log_softmax(logits if self.offsets is None else logits + self.offsets)
 
 
@@ -140,6 +146,10 @@ def _thresholds(promised: tuple[Threshold, ...], usual: ndarray) -> ndarray:
     for threshold in reversed(promised):
         usual[slice(None) if threshold.label is None else threshold.label] = threshold.probability
     return usual
+
+
+def leads_of(logits: ndarray) -> ndarray:
+    return logits.max(axis=1) - logits.mean(axis=1)
 
 
 def top_label(probabilities: ndarray, truth: Targets) -> tuple[ndarray, ndarray]:

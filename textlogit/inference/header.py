@@ -45,6 +45,7 @@ class Header:
     several_labels: SeveralLabels | None
     label_separator: str | None
     promised: tuple[Threshold, ...] = ()
+    reach: Positive | None = None
     profile: Profile | None = None
 
 

@@ -81,6 +81,7 @@ def _header_of(model: Contents, path: str | Path) -> Header:
         several_labels=SeveralLabels(head.knee, head.at_least_one) if isinstance(head, SeveralLabelsHead) else None,
         label_separator=model.label_separator,
         promised=head.promised,
+        reach=head.reach if isinstance(head, OneLabelHead) else None,
         profile=model.profile,
     )
 
@@ -152,7 +153,7 @@ def _head(header: Header, classes: ndarray, arrays: Arrays) -> Head:
     if (several := header.several_labels) is None:
         _require(header.temperature is not None, "it has no temperature")
         own = (_numbers(arrays, name, classes.shape) if name in arrays else None for name in ("offsets", "preferences"))
-        return OneLabelHead(classes, header.temperature or 1.0, next(own), next(own), header.promised)
+        return OneLabelHead(classes, header.temperature or 1.0, next(own), next(own), header.promised, header.reach)
     tails, thresholds = (_numbers(arrays, name, classes.shape) for name in ("tails", "thresholds"))
     _require(bool(((thresholds > 0) & (thresholds < 1)).all()), "a threshold is not valid")
     curve = _numbers(arrays, "curve", (3,))

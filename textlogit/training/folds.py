@@ -14,7 +14,7 @@ from textlogit.text.dataset import Dataset
 
 SMALL_TABLE = 2_000  # Rows
 FOLDS = 5
-_MOST_ROWS_FOR_PROMISES = 20_000  # A bound needs many held-out rows, so it is worth five fits on larger tables too.
+_MOST_ROWS_FOR_DECISIONS = 20_000  # A bound, or a rare class, needs so many held-out rows that five fits are worth it.
 
 
 class Fold(NamedTuple):
@@ -33,8 +33,9 @@ def wants_folds(dataset: Dataset, rows: ndarray, params: Params) -> bool:
     if given is not None and (given == VALIDATION).any():
         return False
     if has_promises:
-        return len(rows) < _MOST_ROWS_FOR_PROMISES or not len(dataset.rows(VALIDATION))
-    return len(rows) < SMALL_TABLE and params.model.calibrate
+        return len(rows) < _MOST_ROWS_FOR_DECISIONS or not len(dataset.rows(VALIDATION))
+    is_for_rare_classes = params.train.class_weight or params.model.metric == "macro_f1"
+    return len(rows) < (_MOST_ROWS_FOR_DECISIONS if is_for_rare_classes else SMALL_TABLE) and params.model.calibrate
 
 
 def train_folds(dataset: Dataset, rows: ndarray, seed: int, train: Callable[[ndarray], Scorer]) -> list[Fold]:

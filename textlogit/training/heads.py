@@ -9,8 +9,9 @@ from numpy import ndarray
 from textlogit.arithmetic import ceil_div
 from textlogit.data.targets import Targets
 from textlogit.features.statistics import Supervision
-from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead, log_odds_of, sigmoid
+from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead, leads_of, log_odds_of, sigmoid
 from textlogit.settings.params import Params
+from textlogit.text.dataset import one_row_each
 from textlogit.training.calibration import fit_temperature, fit_with_offsets
 from textlogit.training.descent import row_weights
 from textlogit.training.label_calibration import best_micro_f1, best_thresholds, fit_curve, fit_tails, with_tails
@@ -18,6 +19,7 @@ from textlogit.training.metrics import macro_f1, micro_f1
 from textlogit.training.mixing import Mixing, fit_mixing
 
 _MOST_SCORES = 2**22  # Plenty for the few numbers of a head with several labels
+_SUREST_ROWS, _ROWS_THAT_REACH = 10, 500
 _POWERS = np.arange(-10, 21) / 20
 _PLAIN_CURVE, _PLAIN_THRESHOLD = (0, 3, 0), 0.3  # About right for the default loss
 
@@ -80,10 +82,19 @@ def fit_head(held_out: HeldOut | None, training: Supervision, params: Params) ->
     else:
         head = OneLabelHead(targets.classes, fit_temperature(scores, targets, independent)[0])
         mixing = fit_mixing(scores, targets, head.temperature, settings.metric) if settings.mix_classes else None
-    head = head if settings.calibrate else OneLabelHead(targets.classes)
+    mixed = mixing.of(scores) if mixing else scores
+    head = replace(head, reach=_reach(head, mixed, units)) if settings.calibrate else OneLabelHead(targets.classes)
     if settings.metric == "macro_f1":
-        head = _for_macro_f1(head, mixing.of(scores) if mixing else scores, targets, training.targets)
+        head = _for_macro_f1(head, mixed, targets, training.targets)
     return FittedHead(head, mixing)
+
+
+def _reach(head: OneLabelHead, scores: ndarray, units: ndarray) -> float | None:
+    """Return the lead of the tenth surest row. Among many new rows, some lie far beyond all of a few held-out ones."""
+    if len(rows := one_row_each(units)) >= _ROWS_THAT_REACH:
+        return None
+    leads = np.sort(leads_of(head.outputs.per_class(scores[rows]) / head.temperature))
+    return float(leads[-min(_SUREST_ROWS, ceil_div(len(leads), 5))]) or None
 
 
 def _tilt(training: Supervision, params: Params) -> ndarray:
