@@ -19,6 +19,8 @@ from textlogit.training.metrics import macro_f1, micro_f1
 from textlogit.training.mixing import Mixing, fit_mixing
 
 _MOST_SCORES = 2**22  # Plenty for the few numbers of a head with several labels
+# How far a label's threshold goes from the common one to its own best, which rests on few rows
+_OWN_WAY, _OWN_WAY_FOR_MACRO_F1 = 0.4, 0.75
 _SUREST_ROWS, _ROWS_THAT_REACH = 10, 500
 _POWERS = np.arange(-10, 21) / 20
 _PLAIN_CURVE, _PLAIN_THRESHOLD = (0, 3, 0), 0.3  # About right for the default loss
@@ -117,9 +119,8 @@ def _for_macro_f1(head: OneLabelHead, scores: ndarray, targets: Targets, trainin
 def _fit_several(scores: ndarray, targets: Targets, training: Targets, metric: str) -> SeveralLabelsHead:
     scores, targets = _sample(scores, targets)
     head, log_odds = _fit_common_head(scores, targets, training)
-    thresholds = head.thresholds
-    if metric == "macro_f1":  # Each label's own threshold rests on few rows, so it goes only halfway there.
-        thresholds = (thresholds + best_thresholds(sigmoid(log_odds))) / 2
+    way = _OWN_WAY_FOR_MACRO_F1 if metric == "macro_f1" else _OWN_WAY
+    thresholds = (1 - way) * head.thresholds + way * best_thresholds(sigmoid(log_odds))
     tails = fit_tails(log_odds, targets, head.knee, training.rows_per_class())
     return replace(head, tails=tails, thresholds=with_tails(thresholds, head.knee, tails))
 
