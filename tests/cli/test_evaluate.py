@@ -157,7 +157,7 @@ def test_the_report_has_the_verdict_and_the_shift(run, new):
 @pytest.mark.parametrize(
     ("columns", "flags", "message"),
     [
-        ({"label": "spam"}, "", "has the labels 'spam', and the model 'class 00'"),
+        ({"label": "spam"}, "", "has the labels 'spam', but model has 'class 00'"),
         ({"label": None}, "--against model", "has no labels, so two models cannot be compared"),
         ({"text": None}, "", "has no row with a text"),
         ({}, "--report new.csv", "new.csv"),
@@ -167,3 +167,21 @@ def test_what_cannot_be_scored_is_refused(run, new, columns, flags, message):
     new.assign(**columns).to_csv("new.csv", index=False)
     with pytest.raises(InputError, match=message):
         run(f"evaluate model new.csv {flags}")
+
+
+def test_promises_for_every_label_are_judged_on_the_given_answers(run, table):
+    for seed, name in enumerate(["old.csv", "new.csv"]):
+        rows = table(name, 1500, seed, classes=2, signal=0.1)
+        (rows := rows.assign(label=rows.label.str[-2:].map({"00": "a", "01": "b"}))).to_csv(name, index=False)
+    run("train old.csv -o model --precision a=0.95 --precision b=0.95")
+    answers, said = load("model").predict(rows.text), run("evaluate model new.csv")
+    assert f"its precision {np.mean(rows.label[answers == 'a'] == 'a'):.1%}" in said
+    assert f"It answers {pd.notna(answers).mean():.1%}" in said and "Promise:" not in said
+
+
+def test_a_promise_for_all_tags_leaves_the_f1_of_the_best_answers(run, table):
+    first, second = table("tags.csv", 900, signal=0.15), table("tags.csv", 900, 5, signal=0.15)
+    pd.DataFrame({"text": first.text + " " + second.text, "label": first.label + ";" + second.label}).to_csv("tags.csv")
+    train = "train tags.csv -o model --label-separator ; --json"
+    plain, strict = (json.loads(run(train + flag))["test"] for flag in ("", " --precision 0.93"))
+    assert strict["micro_f1"] == plain["micro_f1"] and strict["coverage"] < 1

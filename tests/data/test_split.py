@@ -8,7 +8,7 @@ from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.data.python_labels import as_targets
 from textlogit.errors import InputError
 from textlogit.settings.params import Params, Split
-from textlogit.text.dataset import prepare
+from textlogit.text.dataset import prepare, split_notes
 
 ROWS = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 3), st.integers(0, 60)), min_size=1, max_size=60)
 SETTINGS = st.builds(Split, st.sampled_from([0, 0.1, 0.4]), st.sampled_from([0, 0.2, 0.5]), st.booleans())
@@ -21,7 +21,7 @@ def split(texts, y, settings=None, seed=0, **columns):
 
 def last_note(texts, labels, **columns):
     notes = []
-    prepare(examples_of(texts, as_targets(labels), **columns), Params(), notes.append)
+    notes += split_notes(prepare(examples_of(texts, as_targets(labels), **columns), Params()), Params())
     return notes[-1]
 
 

@@ -116,3 +116,17 @@ def test_columns_weights_and_held_out_files_give_the_librarys_model(tmp_path):
     project.assert_model_is_the_librarys(tmp_path)
     project.dvc("repro")
     assert project.json("metrics/summary.json")["test"]["micro_f1"] > 0.9
+
+
+def test_a_promise_and_all_rows_give_the_librarys_model_and_an_unseen_test(tmp_path, make_texts):
+    settings = {"optimizers": ["adagrad"], "learning_rates": [1.0], "losses": ["squared_hinge"]}
+    params = {"data": {"source": "table.csv"}, "features": {"use": ["relevance"]}, "train": settings}
+    project = started(tmp_path / "project", params | {"model": {"precision": 0.9, "all_rows": True}})
+    texts, labels = make_texts(900, signal=0.15)
+    rows = (f"{text} only{number}x,{label}\n" for number, (text, label) in enumerate(zip(texts, labels, strict=True)))
+    (project.path / "table.csv").write_text("text,label\n" + "".join(rows), encoding="utf-8")
+    project.dvc("repro")
+    project.assert_model_is_the_librarys(tmp_path)
+    scores = project.json("metrics/summary.json")["test"]
+    assert scores["accuracy"] < 0.9 and 0.2 < scores["coverage"] < 0.9  # The saved model knows these rows by heart.
+    assert "the model answers from a confidence of" in (project.path / "metrics/report.html").read_text("utf-8")

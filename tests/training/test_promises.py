@@ -109,3 +109,19 @@ def test_the_precision_that_a_refusal_offers_can_be_had(make_texts):
         TextClassifier(precision=0.999).fit(*make_texts())
     offered = float(str(refusal.value).split("--precision ")[1].split(";")[0])
     assert TextClassifier(precision=offered).fit(*make_texts()).model_.head.promised[0].level == offered
+
+
+@pytest.mark.parametrize("labels", [(False, True), (0.0, 1.0), (3, 7)])
+def test_a_promise_names_a_label_in_its_own_type(make_texts, labels):
+    texts, names = make_texts(classes=2)
+    model = TextClassifier(recall={labels[1]: 0.8}).fit(texts, [labels[name == "class 01"] for name in names])
+    assert model.model_.head.promised[0].label == 1
+
+
+def test_a_precision_that_all_answers_reach_needs_no_abstaining(make_texts):
+    assert None not in TextClassifier(precision=0.4).fit(*make_texts()).predict(["", *make_texts(seed=1)[0]])
+
+
+def test_an_explanation_says_that_the_model_abstains(make_texts):
+    explanation = TextClassifier(precision=0.95).fit(*make_texts(1500, signal=0.2)).explain("")
+    assert explanation.predicted is None and "(the model abstains)" in str(explanation)

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
     new = read_new_table(model, data_settings(arguments), say)
     if rival and new.labels is None:
         raise InputError(f"{new.reader} has no labels, so two models cannot be compared on it; name them with --label")
-    dataset, is_labelled = dataset_for(model, new), new.labels is not None
+    dataset, is_labelled = dataset_for(model, arguments.model, new), new.labels is not None
     say(f"Read {counted(len(dataset), 'row')} from {new.reader}.")
     evaluation = evaluate(model, dataset) if is_labelled else None
     shift = find_shift(model, dataset, dataset.rows(TEST), "these rows", is_labelled)
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
             *broken_promises(model, evaluation, dataset),
         ]
     if rival and evaluation:
-        its_dataset = dataset_for(rival, new)
+        its_dataset = dataset_for(rival, arguments.against, new)
         its_evaluation = evaluate(rival, its_dataset)
         assert its_evaluation
         comparison = compare(evaluation, its_evaluation, dataset.groups_of(evaluation.rows))

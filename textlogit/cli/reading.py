@@ -8,9 +8,10 @@ from typing import Any
 from textlogit.cli.printing import speaker
 from textlogit.data.reading import read_examples
 from textlogit.settings.params import Data, Params
-from textlogit.text.dataset import Dataset, prepare
+from textlogit.text.dataset import Dataset, prepare, split_notes
 from textlogit.training.checks import check_params
 from textlogit.training.defaults import small_grid
+from textlogit.training.folds import is_small
 
 
 def data_settings(arguments: Namespace) -> Data:
@@ -26,4 +27,7 @@ def read_dataset(arguments: Namespace, **settings: Any) -> tuple[Dataset, Params
     say_once = cache(speaker(arguments))
     examples = read_examples(data_settings(arguments), say_once)
     params = small_grid(**settings, examples=examples)
-    return prepare(examples, params, say_once), params
+    dataset = prepare(examples, params)
+    for note in split_notes(dataset, params, with_sizes=not is_small(dataset)):  # A small table's test is all its rows.
+        say_once(note)
+    return dataset, params

@@ -75,6 +75,9 @@ class TextClassifier(MetadataRouting):
         """
         examples = _examples(X, y, self._columns_in(X), groups, sample_weight)
         settings = {key: value for key, value in self.get_params().items() if key not in ("text", "category")}
+        for kind in ("precision", "recall"):
+            if isinstance(settings[kind], Mapping):
+                settings[kind] = {str(label): level for label, level in settings[kind].items()}
         params = small_grid(**settings, examples=examples)
         check_params(params)
         params = replace(params, split=replace(params.split, test=0.0))
@@ -97,7 +100,7 @@ class TextClassifier(MetadataRouting):
         return self._model().decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy. As in scikit-learn, a row with several labels is right only if all of them are."""
+        """Return the accuracy. As in scikit-learn, a row is right only if `predict` gives exactly its labels."""
         predicted, truth = self.predict(X), as_targets(y)
         _check_rows(len(predicted), labels=truth, weights=sample_weight)
         if predicted.ndim == 1 and truth.exclusive:

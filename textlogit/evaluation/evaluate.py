@@ -1,7 +1,7 @@
 """Scoring a model on the test rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ class Evaluation:
     intervals: dict[str, Interval]  # At 95%, over independent units; also for "baseline", of the main score
     ranked_class: int | None = None  # The one of two classes that average precision is for
     tested: Sequence[Tested] = ()  # The models that gave the answers
+    given: Targets | None = None  # `predicted` without what the model holds back, if it may abstain
 
     def model_of(self, row: int) -> Model:
         """Return the model that answered this row of the dataset."""
@@ -51,6 +52,10 @@ class Evaluation:
     @property
     def baseline(self) -> float:
         return self.baselines[self.main]
+
+    def of_given_labels(self) -> "Evaluation":
+        """Return the evaluation with only those predicted labels that the model gives. Its `scores` stay."""
+        return self if self.given is None else replace(self, predicted=self.given)
 
     def per_class(self) -> list[dict[str, Any]]:
         """Return each class's test rows, precision, recall and F1. One that has no denominator is None."""
@@ -73,7 +78,7 @@ class Evaluation:
 class _Answers(NamedTuple):
     rows: ndarray
     predicted: Targets
-    is_answered: ndarray
+    given: Targets
     probabilities: ndarray
     log_losses: ndarray
 
@@ -103,7 +108,7 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
     if ranked is not None:
         shares["average_precision"] = metrics.average_precision(truth.y == ranked, answers.probabilities[:, ranked])
     if model.head.may_abstain:
-        shares |= _of_answered(truth, predicted, answers.is_answered, model)
+        shares |= _of_answered(truth, answers.given, model)
     intervals = {name: interval(share, units, label_count(truth, predicted)) for name, share in shares.items()}
 
     commonest = _always(int(_label_counts(model, training, truth).argmax()), truth)
@@ -117,24 +122,26 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
         "accuracy": metrics.accuracy(truth, commonest).value,
         metrics.main_score(truth.exclusive): baseline.value,
     }
-    chances = answers.probabilities
-    return Evaluation(answers.rows, truth, predicted, chances, scores, baselines, intervals, ranked, tested)
+    chances, given = answers.probabilities, answers.given if model.head.may_abstain else None
+    return Evaluation(answers.rows, truth, predicted, chances, scores, baselines, intervals, ranked, tested, given)
 
 
 def _answers(tested: Tested, dataset: Dataset) -> _Answers:
     head, scores = tested.model.head, score_rows(tested.model.scorer, dataset, tested.rows)
     predicted, losses = head.decide(scores), head.log_losses(scores, dataset.targets.take(tested.rows))
-    return _Answers(tested.rows, predicted, head.is_answered(scores, predicted), head.probabilities(scores), losses)
+    given = head.answer(scores) if head.may_abstain else predicted
+    return _Answers(tested.rows, predicted, given, head.probabilities(scores), losses)
 
 
 def _joined(folds: list[_Answers]) -> _Answers:
     """Return all folds' answers, in the order of the rows."""
     if len(folds) == 1:
         return folds[0]
-    rows, predicted, *arrays = zip(*folds, strict=True)
+    rows, predicted, given, *arrays = zip(*folds, strict=True)
     order = np.argsort(np.concatenate(rows))
-    in_order = [np.concatenate(own)[order] for own in (rows, *arrays)]
-    return _Answers(in_order[0], Targets.join(predicted).take(order), *in_order[1:])
+    places, probabilities, losses = (np.concatenate(own)[order] for own in (rows, *arrays))
+    best, answers = (Targets.join(own).take(order) for own in (predicted, given))
+    return _Answers(places, best, answers, probabilities, losses)
 
 
 def _label_counts(model: Model, training: Targets, truth: Targets) -> ndarray:
@@ -148,14 +155,15 @@ def _always(label: int, truth: Targets) -> Targets:
     return Targets(truth.classes, np.full(len(truth), label), None if truth.exclusive else np.arange(len(truth) + 1))
 
 
-def _of_answered(truth: Targets, predicted: Targets, is_answered: ndarray, model: Model) -> dict[str, Measure]:
+def _of_answered(truth: Targets, answers: Targets, model: Model) -> dict[str, Measure]:
     """Return the share of rows that get an answer and, if any does, the share of the given labels that are right.
 
     The promise for all answers leaves out labels with a promise of their own, and so does that share.
     """
     labels = [threshold.label for threshold in model.head.promised if threshold.label is not None]
-    is_counted = ~np.isin(predicted.labels, labels if len(labels) < len(model.head.promised) else [])
-    given, right = (is_answered * predicted.sum_by_row(is_counted & own) for own in (True, predicted.found_in(truth)))
+    is_counted = ~np.isin(answers.labels, labels if len(labels) < len(model.head.promised) else [])
+    given, right = (answers.sum_by_row(is_counted & own) for own in (True, answers.found_in(truth)))
+    is_answered = answers.labels_per_row() > 0
     if not given.any():
         return {"coverage": mean_of(is_answered)}
     precision = float(right.sum() / given.sum())

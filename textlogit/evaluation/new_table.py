@@ -62,16 +62,16 @@ def read_new_table(model: Model, data: Data, tell: Tell) -> NewTable:
     return NewTable(table.take(places), places + 1, labels, reader, data)
 
 
-def dataset_for(model: Model, new: NewTable) -> Dataset:
+def dataset_for(model: Model, name: str, new: NewTable) -> Dataset:
     """Return the rows as the model reads them, all as test rows. Without labels, each row has none."""
     table, reader = new.table, new.reader
     columns = columns_to_read(table, model.scorer.columns, _given(new.data), reader)
     texts, categories = (
-        [checked_texts(table[n], n, reader) for n in names] for names in (columns.texts, columns.categories)
+        [checked_texts(table[own], own, reader) for own in names] for names in (columns.texts, columns.categories)
     )
     inputs, group = inputs_of(texts, categories, reader, new.rows), new.data.group
     no_labels = Targets(model.classes_, np.empty(0, np.int32), offsets_of(np.zeros(len(table), np.int64)))
-    targets = no_labels if new.labels is None else _matched(new.labels, model, reader)
+    targets = no_labels if new.labels is None else _matched(new.labels, model, name, reader)
     examples = Examples(
         inputs,
         targets,
@@ -140,7 +140,7 @@ def _looks_joined(model: Model) -> bool:
     return any(re.search(r"[,;|\[{(]|__label__", str(label)) for label in model.classes_)
 
 
-def _matched(labels: Targets, model: Model, reader: TableReader) -> Targets:
+def _matched(labels: Targets, model: Model, model_name: str, reader: TableReader) -> Targets:
     """Renumber the labels as the model's classes. Those that it lacks follow them."""
     if labels.exclusive != model.head.outputs.exclusive:
         raise InputError("one of the models gives one label a row and the other several, so they cannot be compared")
@@ -150,11 +150,11 @@ def _matched(labels: Targets, model: Model, reader: TableReader) -> Targets:
     unknown = [label for label, number in zip(labels.classes, numbers, strict=True) if number < 0]
     if len(unknown) == len(numbers):
         raise InputError(
-            f"{reader} has the labels {listed(unknown, 5)}, and the model {listed(names, 5)}; check {flags('label')}"
+            f"{reader} has the labels {listed(unknown, 5)}, but {model_name} has {listed(names, 5)}; check --label"
         )
     if unknown:
         reader.tell(
-            f"The model lacks {counted(len(unknown), 'label')}: {listed(unknown, 5)}. Each use counts as an error."
+            f"{model_name} lacks {counted(len(unknown), 'label')}: {listed(unknown, 5)}. Each use counts as an error."
         )
     renumbered = np.array(numbers, np.int32)
     renumbered[renumbered < 0] = len(names) + np.arange(len(unknown))

@@ -38,11 +38,13 @@ def score_lines(evaluation: Evaluation, opening: str) -> Iterator[str]:
 
 def promise_lines(model: Model, evaluation: Evaluation | None) -> Iterator[str]:
     """Say what the model promises, and how that went on the scored rows."""
-    classes = evaluation.per_class() if evaluation else []
+    classes = evaluation.of_given_labels().per_class() if evaluation else []
     for threshold in model.head.promised:
         aim, least = f"a {threshold.kind} of {100 * threshold.level:g}%", f"{threshold.probability:.3f}"
         if threshold.label is None:
             line = f"For {aim}, the model answers from a confidence of {least}, and otherwise abstains."
+            if not threshold.probability:
+                line = f"For {aim}, the model never needs to abstain."
             if evaluation and "precision" in evaluation.scores:
                 coverage, precision = evaluation.scores["coverage"], _with_interval(evaluation, "precision")
                 others = "its other answers are" if len(model.head.promised) > 1 else "is"
@@ -55,6 +57,9 @@ def promise_lines(model: Model, evaluation: Evaluation | None) -> Iterator[str]:
             if classes and (own := classes[threshold.label])["rows"]:
                 line += f" Here its recall is {own['recall']:.1%}, and its precision {_share(own['precision'])}."
         yield line
+    if model.head.may_abstain and all(threshold.label is not None for threshold in model.head.promised):
+        share = f" It answers {evaluation.scores['coverage']:.1%} of these rows." if evaluation else ""
+        yield f"Where no label reaches its threshold, the model abstains.{share}"
 
 
 def class_lines(evaluation: Evaluation) -> Iterator[str]:
@@ -79,7 +84,8 @@ def _share(value: float | None) -> str:
 
 def broken_promises(model: Model, evaluation: Evaluation, dataset: Dataset) -> Iterator[str]:
     """Name each promise that these rows clearly break."""
-    truth, predicted, units = evaluation.truth, evaluation.predicted, dataset.groups_of(evaluation.rows)
+    truth, predicted = evaluation.truth, evaluation.of_given_labels().predicted
+    units = dataset.groups_of(evaluation.rows)
     for threshold in model.head.promised:
         if threshold.label is None:
             value, high = evaluation.scores.get("precision", 1), evaluation.intervals.get("precision", (0, 1))[1]

@@ -43,16 +43,16 @@ class Answers:
 
     def columns(self, inputs: Inputs) -> list[pa.Array]:
         head, scores = self.model.head, self.model.scorer.scores(inputs)
-        chances, decided = head.probabilities(scores), head.decide(scores)
+        chances, given = head.probabilities(scores), head.answer(scores)
+        decided = head.decide(scores) if head.may_abstain and head.outputs.exclusive else given  # For the confidence
         chosen = _likeliest_first(decided, chances) if self.top is None else likeliest(head.classes, chances, self.top)
         labels = strings(map(str, head.classes)).take(from_numpy(chosen.labels))
         answers = [labels, _rounded(chances[chosen.rows_of_labels(), chosen.labels])]
         if not chosen.exclusive:
             answers = [self._by_row(items, chosen.offsets) for items in answers]
         if head.may_abstain and self.top is None:
-            answers[0] = pc.if_else(
-                from_numpy(head.is_answered(scores, decided)), answers[0], pa.nulls(len(scores), answers[0].type)
-            )
+            is_answered, nothing = from_numpy(given.labels_per_row() > 0), pa.nulls(len(scores), answers[0].type)
+            answers[0] = pc.if_else(is_answered, answers[0], nothing)
         return [*answers, *map(_rounded, chances.T if self.probabilities else [])]
 
     def _by_row(self, items: pa.Array, offsets: ndarray) -> pa.Array:

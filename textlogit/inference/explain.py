@@ -21,7 +21,7 @@ class Explanation:
 
     label: Any  # The class that is explained
     probability: float
-    predicted: Any  # A label or, with several labels a row, a list
+    predicted: Any  # A label, or None where the model abstains. With several labels a row, a list
     words: list[tuple[str, float]]  # As the model reads them, in the order of the texts
     bias: float
     encoder: float | None
@@ -32,10 +32,10 @@ class Explanation:
 
     def __str__(self) -> str:
         heading = f"{printable(self.label)}, with probability {self.probability:.1%}"
-        predicted = self.predicted
-        if not isinstance(predicted, list):
-            predicted = [] if predicted is None else [predicted]
-        if predicted != [self.label]:
+        predicted = self.predicted if isinstance(self.predicted, list) else [self.predicted]
+        if self.predicted is None:
+            heading += " (the model abstains)"
+        elif predicted != [self.label]:
             heading += f" (the prediction is {', '.join(map(printable, predicted)) or 'no label'})"
         prefixes = [f"{column}: " for column in self.word_columns] or [""] * len(self.words)
         words = [(prefix + word, share) for prefix, (word, share) in zip(prefixes, self.words, strict=True)]
@@ -59,9 +59,9 @@ def explain(scorer: Scorer, head: Head, row: Inputs, label: Any = None) -> Expla
     tokenized, vectors = scorer.tokenize(row), scorer.vectors(row)
     scores = scorer.scores_of(tokenized, vectors)
     [chances], decided = head.probabilities(scores), head.decide(scores)
-    [predicted] = decided.to_lists()
+    [predicted] = head.answer(scores).to_lists()
     # The likeliest of the predicted labels, since a threshold can keep out a likelier one
-    candidates = decided.labels if predicted else np.arange(len(classes))
+    candidates = decided.labels if len(decided.labels) else np.arange(len(classes))
     at = int(candidates[chances[candidates].argmax()]) if label is None else classes.index(label)
     direction, names = head.outputs.towards(at), scorer.columns
     of_texts, of_categories = column_shares(scorer, tokenized, direction)

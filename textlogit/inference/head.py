@@ -1,11 +1,12 @@
 """From scores to probabilities, and from those to decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import offsets_of
 from textlogit.data.outputs import Outputs
 from textlogit.data.targets import Targets
 
@@ -68,12 +69,14 @@ class OneLabelHead:
             labels[chances[:, threshold.label] >= threshold.probability] = threshold.label
         return Targets(self.classes, labels)
 
-    def is_answered(self, scores: ndarray, decided: Targets) -> ndarray:
-        """Tell for each row whether the model gives its label, or abstains."""
+    def answer(self, scores: ndarray) -> Targets:
+        """Return the labels that the model gives: the decisions, but none where it abstains."""
+        decided = self.decide(scores)
         if not self.may_abstain:
-            return np.ones(len(scores), bool)
+            return decided
         least = _thresholds(self.promised, np.zeros(len(self.classes)))
-        return self.probabilities(scores)[np.arange(len(scores)), decided.y] >= least[decided.y]
+        is_given = self.probabilities(scores)[np.arange(len(scores)), decided.y] >= least[decided.y]
+        return Targets(self.classes, decided.y[is_given], offsets_of(is_given.astype(np.int64)))
 
     def log_losses(self, scores: ndarray, truth: Targets) -> ndarray:
         """Return each row's loss. A label that the model lacks costs as much as its least likely class."""
@@ -112,6 +115,11 @@ class SeveralLabelsHead:
         return sigmoid(self.log_odds(scores).astype(np.float64))
 
     def decide(self, scores: ndarray) -> Targets:
+        """Return each row's best labels, whether or not a promise for all answers lets the model give them."""
+        return replace(self, promised=tuple(own for own in self.promised if own.label is not None)).answer(scores)
+
+    def answer(self, scores: ndarray) -> Targets:
+        """Return the labels that the model gives. Under a promise for all answers, giving none is abstaining."""
         log_odds = self.log_odds(scores)
         has_label = log_odds >= log_odds_of(self.thresholds)
         if self.promised:
@@ -121,10 +129,6 @@ class SeveralLabelsHead:
             empty = np.flatnonzero(~has_label.any(axis=1))
             has_label[empty, log_odds[empty].argmax(axis=1)] = True
         return Targets.from_indicator(self.classes, has_label)
-
-    def is_answered(self, scores: ndarray, decided: Targets) -> ndarray:
-        """Tell for each row whether the model gives labels, or abstains. Under a promise, giving none is abstaining."""
-        return (decided.labels_per_row() > 0) | (not self.may_abstain)
 
     def log_losses(self, scores: ndarray, truth: Targets) -> ndarray:
         """Return each row's loss, summed over the model's labels."""

@@ -38,17 +38,11 @@ class Model(Contents):
             return np.array([labels[0] if labels else None for labels in self.predict_labels(X)], object)
         if self.head.outputs.exclusive:
             return self.classes_[self._joined(X, lambda scores: self.head.decide(scores).y)]
-        return self._joined(X, lambda scores: self.head.decide(scores).indicator().astype(np.int64))
+        return self._joined(X, lambda scores: self.head.answer(scores).indicator().astype(np.int64))
 
     def predict_labels(self, X: Any) -> list[list[Any]]:
         """Return a list of labels for each row. It is empty where the model abstains."""
-
-        def lists(scores: ndarray) -> list[list[Any]]:
-            decided = self.head.decide(scores)
-            answered = zip(decided.to_lists(), self.head.is_answered(scores, decided).tolist(), strict=True)
-            return [labels if is_answered else [] for labels, is_answered in answered]
-
-        return [labels for piece in self._map(X, lists) for labels in piece]
+        return [own for piece in self._map(X, lambda scores: self.head.answer(scores).to_lists()) for own in piece]
 
     def predict_proba(self, X: Any) -> ndarray:
         """Return rows × classes probabilities, in the order of `classes_`."""

@@ -12,7 +12,6 @@ from textlogit.data.examples import TEST, TRAIN, Examples
 from textlogit.data.split import related_rows, split_rows
 from textlogit.data.targets import Targets
 from textlogit.encoder.source import EncoderId
-from textlogit.messages import Tell, ignore
 from textlogit.settings.params import Params, Preprocess
 from textlogit.text.tokenized import Tokenized, tokenize_inputs
 from textlogit.text.tokens import Tokens
@@ -91,19 +90,15 @@ def one_row_each(units: ndarray) -> ndarray:
     return np.sort(np.unique(units, return_index=True)[1])
 
 
-def prepare(examples: Examples, params: Params, tell: Tell = ignore) -> Dataset:
+def prepare(examples: Examples, params: Params) -> Dataset:
     tokenized = tokenize_inputs(examples.inputs, params.preprocess)
-    dataset = Dataset(examples, tokenized, split_rows(examples, tokenized.joined, params.split, params.seed))
-    if tell is not ignore:
-        for note in _split_notes(dataset, params):
-            tell(note)
-    return dataset
+    return Dataset(examples, tokenized, split_rows(examples, tokenized.joined, params.split, params.seed))
 
 
-def _split_notes(dataset: Dataset, params: Params) -> Iterator[str]:
+def split_notes(dataset: Dataset, params: Params, with_sizes: bool = True) -> Iterator[str]:
     """Tell the user how the rows were split, and what about them will spoil the result."""
     sizes, given = np.bincount(dataset.split, minlength=3), dataset.examples.given_split
-    if dataset.split is not given:
+    if with_sizes and dataset.split is not given:
         yield "Split into {:,} train, {:,} validation and {:,} test rows.".format(*sizes)
     if given is None and sizes[TEST] + 2 < params.split.test * len(dataset) / 2:
         most = np.bincount(related_rows(dataset.tokens.text_numbers(), dataset.groups)).max()

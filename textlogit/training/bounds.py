@@ -34,7 +34,7 @@ def precision_threshold(candidates: Candidates, level: float) -> float | None:
     if not len(ends):
         return None
     steps_from_last = np.floor(np.log((ends[-1] + 1) / (ends + 1)) / np.log(_STEP))
-    ends = ends[np.unique(steps_from_last, return_index=True)[1]][::-1]
+    ends = ends[np.diff(steps_from_last, append=-1) < 0]  # The last of each step
     holds = _chance(np.cumsum(candidates.is_right[order])[ends] / sizes[ends], units[ends], level) <= RISK / 2
     # Two searches share the risk. One starts where the confidences promise the clearest proof, and one more warily.
     clearest = int(np.argmax((np.cumsum(confidence)[ends] / sizes[ends] - level) * np.sqrt(units[ends])))

@@ -49,6 +49,8 @@ def _search(
     truth, units = held_out.targets, held_out.units
     if label is None:
         candidates = _all_answers(head, chances, held_out)
+        if isinstance(head, OneLabelHead) and len(confidence := candidates.confidence):
+            confidence[confidence == confidence.min()] = 0  # If even the least sure answer passes, all new ones do.
         return lambda level: precision_threshold(candidates, level)
     has_label, is_free = truth.sum_by_row(truth.labels == label) > 0, np.ones(len(truth), bool)
     if isinstance(head, OneLabelHead):  # A row that an earlier label has taken cannot get this one.
@@ -64,8 +66,10 @@ def _search(
 def _all_answers(head: Head, chances: ndarray, held_out: HeldOut) -> Candidates:
     """Return the answers that no promise for a single label governs."""
     if isinstance(head, SeveralLabelsHead):
-        head = replace(head, promised=(*head.promised, Threshold("precision", None, 0.0, _LEAST_CONSIDERED)))
-    answers = head.decide(held_out.scores)
+        lenient = Threshold("precision", None, 0.0, _LEAST_CONSIDERED)
+        answers = replace(head, promised=(*head.promised, lenient)).answer(held_out.scores)
+    else:
+        answers = head.decide(held_out.scores)
     is_free = ~np.isin(answers.labels, [threshold.label for threshold in head.promised if threshold.label is not None])
     rows, labels = answers.rows_of_labels()[is_free], answers.labels[is_free]
     return Candidates(chances[rows, labels], answers.found_in(held_out.targets)[is_free], held_out.units[rows])
