@@ -53,7 +53,7 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 @pytest.mark.slow
 def test_from_a_chinese_workbook_to_predictions_and_corrected_labels(tmp_path):
-    folder, wrong = Project(tmp_path), range(5, 240, 15)
+    folder, wrong = Project(tmp_path), range(5, 240, 17)  # A step that no pattern of the words shares
     write_workbook(tmp_path / "reviews.xlsx", wrong)
     write_workbook(tmp_path / "new.xlsx", labelled=False)
     *steps, after_correcting = blocks("docs/spreadsheet.md")
