@@ -33,9 +33,10 @@ def leading_values(model: Model, dataset: Dataset, evaluation: Evaluation | None
 
 def _scored(model: Model, dataset: Dataset, evaluation: Evaluation, gallery: Gallery) -> dict[str, Any]:
     tally = Tally.of(evaluation)
+    as_given = Tally.of(evaluation.of_given_labels())  # Where the model stands on the two curves
     figures = {
-        "coverage": tradeoffs.coverage_figure(evaluation, tally),
-        "recall": tradeoffs.recall_figure(evaluation, tally),
+        "coverage": tradeoffs.coverage_figure(evaluation, as_given),
+        "recall": tradeoffs.recall_figure(evaluation, as_given),
         "errors": error_figure(tally, for_browser=True),
         "calibration": calibration_figure(evaluation),
     }

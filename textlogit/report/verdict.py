@@ -11,7 +11,7 @@ from textlogit.training.metrics import SCORE_NAMES
 
 _MISCALIBRATED = 0.05
 _ROWS_TO_CALIBRATE = 200
-_FURTHER_SCORES = {"macro_f1": "macro F1", "precision_at_1": "precision at 1"}
+_FURTHER_SCORES = {"macro_f1": "macro F1", "precision_at_1": "precision at 1", "average_precision": "average precision"}
 
 
 class Tile(NamedTuple):
