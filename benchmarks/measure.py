@@ -1,6 +1,7 @@
 """What every benchmark uses: clocks, tables and the shape of a result."""
 
 import gc
+import os
 import subprocess
 import sys
 import time
@@ -124,6 +125,8 @@ def timed(function: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
 
 
 def run(*command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+    # An installed package has its bytecode, so a checkout must be allowed to keep its own.
+    options["env"] = {**options.get("env", os.environ), "PYTHONDONTWRITEBYTECODE": ""}
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr}")

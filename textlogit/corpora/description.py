@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
-from ruamel.yaml import YAML, YAMLError
-
 from textlogit.errors import InputError
 from textlogit.settings.params import Count
 from textlogit.settings.schema import Rule, convert
@@ -38,6 +36,8 @@ _FORMATS = {"csv": CsvDescription, "json_lines": JsonLinesDescription, "trees": 
 
 
 def read_description(path: Path) -> Description:
+    from ruamel.yaml import YAML, YAMLError  # Most commands never need it.
+
     try:
         values = YAML(typ="safe").load(path)
     except OSError as error:

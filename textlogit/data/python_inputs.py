@@ -23,7 +23,7 @@ _Cells = Strings | list[Any]  # A column that is in one buffer already, or still
 def column_names(X: Any) -> list[Any] | None:
     """Return the names of a DataFrame, an Arrow table, a mapping of columns or a list of records; else None."""
     if isinstance(X, list):
-        if not X or not isinstance(X[0], Mapping):
+        if not X or isinstance(X[0], str) or not isinstance(X[0], Mapping):
             return None
         if odd := [at for at, row in enumerate(X) if not isinstance(row, Mapping)]:
             raise InputError(f"row {odd[0]} is not a record, as row 0 is; give each row a dict, even if empty")
@@ -121,6 +121,8 @@ def _columns_of(X: Any, columns: Columns) -> tuple[list[_Cells], list[_Cells]]:
 def _cells(values: Any) -> _Cells:
     if isinstance(values, Strings):
         return values
+    if isinstance(values, list) and values and isinstance(values[0], str):
+        return values
     column = one_column(values, "texts")
     if hasattr(getattr(column, "array", None), "__arrow_array__"):
         column = column.array.__arrow_array__()
@@ -135,13 +137,12 @@ def _cells(values: Any) -> _Cells:
 
 def _encoded(texts: list[_Cells], categories: list[_Cells], start: int, stop: int, columns: Columns) -> Inputs:
     names = ["texts"] if columns.is_one_text else [f"X[{name!r}]" for name in columns.texts]
-    return Inputs(
-        tuple(
-            c.span(start, stop) if isinstance(c, Strings) else _texts(c[start:stop], start, name)
-            for c, name in zip(texts, names, strict=True)
-        ),
-        tuple(c.span(start, stop) if isinstance(c, Strings) else _values(c[start:stop]) for c in categories),
-    )
+    encoded = [
+        cells.span(start, stop) if isinstance(cells, Strings) else _texts(cells[start:stop], start, names[at])
+        for at, cells in enumerate(texts)
+    ]
+    values = [own.span(start, stop) if isinstance(own, Strings) else _values(own[start:stop]) for own in categories]
+    return Inputs(tuple(encoded), tuple(values))
 
 
 def _texts(texts: list[Any], first: int, name: str) -> Strings:

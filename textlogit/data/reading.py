@@ -7,20 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy import ndarray
 
-from textlogit import limits
 from textlogit.arrays.arrow import Column, from_numpy, strings, to_numpy
-from textlogit.arrays.ragged import lengths_of
-from textlogit.arrays.strings import Strings
 from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin
-from textlogit.data.inputs import Columns, Inputs
+from textlogit.data.inputs import Columns
 from textlogit.data.label_columns import read_labels
 from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.data.source import SourceTable, read_source
+from textlogit.data.table_inputs import inputs_of
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data
-from textlogit.tables.cells import distinct_cells, has_content, without_nulls
+from textlogit.tables.cells import distinct_cells, has_content
 from textlogit.tables.names import is_made_up
 
 
@@ -80,19 +78,6 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         others=table.drop_columns(list(replace(roles, split=split_column).names)),
         origin=origin,
     )
-
-
-def inputs_of(texts: list[Column], categories: list[Column], source: object, rows: ndarray | range) -> Inputs:
-    """Take columns of text, and refuse a cell that is too long. `rows` are their rows' numbers."""
-    columns = [Strings.from_arrow(without_nulls(column)) for column in [*texts, *categories]]
-    for column in columns:
-        if (
-            len(column.data) > limits.MAX_TEXT_BYTES
-            and (sizes := lengths_of(column.offsets)).max() > limits.MAX_TEXT_BYTES
-        ):
-            row, most = rows[int(np.argmax(sizes > limits.MAX_TEXT_BYTES))], limits.MAX_TEXT_BYTES >> 20
-            raise InputError(f"{source}, row {row}: the text is over {most} MB; shorten it")
-    return Inputs(tuple(columns[: len(texts)]), tuple(columns[len(texts) :]))
 
 
 def _is_row(source: SourceTable, first_rows: int | None) -> ndarray:

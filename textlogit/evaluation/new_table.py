@@ -12,9 +12,10 @@ from textlogit.data.examples import TEST, Examples, Origin
 from textlogit.data.inputs import Columns
 from textlogit.data.label_columns import labelled_rows, listed_labels, yes_or_no_columns
 from textlogit.data.labels import label_key, label_separator, labels_in
-from textlogit.data.reading import inputs_of, number_groups
+from textlogit.data.reading import number_groups
 from textlogit.data.roles import flags, inference_note, matching_column, named_column, only_column
 from textlogit.data.source import reading_options, whole_table
+from textlogit.data.table_inputs import inputs_of
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.inference.model import Model

@@ -9,7 +9,7 @@ from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, read_only, spans
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.kernels.counting import FAMILY_SHIFT, Pattern, count_ngrams
+from textlogit.kernels.counting import FAMILY_SHIFT, Pattern, count_ids, count_ngrams
 from textlogit.kernels.scanning import code_points
 from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.parallel.threads import stop_if_cancelled
@@ -91,9 +91,9 @@ def count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: boo
     return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
 
 
-_SINGLE_WORDS = Patterns.words(1, 1)
-
-
 def word_counts(tokens: Tokens) -> Csr:
-    """Return rows × words counts. Column i is `tokens.words[i]`, since words are numbered in order of first use."""
-    return count(words_of(tokens), _SINGLE_WORDS, Vocabulary(room=len(tokens.keys) + 256), grow=True)
+    """Return rows × words counts. Column i is `tokens.words[i]`."""
+    most, indptr = len(tokens.ids), np.zeros(len(tokens.offsets), np.int64)
+    indices, counts = np.empty(most, np.int32), np.empty(most, np.float32)
+    count_ids(tokens.ids, tokens.offsets, np.full(len(tokens.keys), -1), (indptr, indices, counts))
+    return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])

@@ -1,6 +1,7 @@
 """From scores to probabilities, and from those to decisions."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -34,11 +35,11 @@ class OneLabelHead:
     promised: tuple[Threshold, ...] = ()
     reach: float | None = None  # The greatest lead of a logit over its row's mean that held-out rows vouch for
 
-    @property
+    @cached_property
     def outputs(self) -> Outputs:
         return Outputs(len(self.classes), exclusive=True)
 
-    @property
+    @cached_property
     def may_abstain(self) -> bool:
         return any(own.label is None for own in self.promised) or len(self.promised) == len(self.classes)
 

@@ -7,7 +7,6 @@ from numpy import ndarray
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.encoder.source import EncoderId
 from textlogit.errors import InputError
-from textlogit.features.embedding import sentence_vectors
 from textlogit.features.featurizer import Featurizer
 from textlogit.inference.weights import Weights
 from textlogit.settings.params import Preprocess
@@ -32,6 +31,8 @@ class Scorer:
     def vectors(self, inputs: Inputs) -> ndarray | None:
         if self.encoder is None:
             return None
+        from textlogit.features.embedding import sentence_vectors
+
         return sentence_vectors(self.encoder, inputs.joined(), self.hidden_from_encoder, self.preprocess.tokenizer)
 
     def scores_of(self, tokenized: Tokenized, vectors: ndarray | None = None) -> ndarray:

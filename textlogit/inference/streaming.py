@@ -12,8 +12,8 @@ import pyarrow as pa
 from textlogit.arrays.ragged import lengths_of
 from textlogit.data.class_names import with_class_names
 from textlogit.data.inputs import Columns, Inputs
-from textlogit.data.reading import inputs_of
 from textlogit.data.roles import find_text_column, flags, inference_note, matching_column, named_column
+from textlogit.data.table_inputs import inputs_of
 from textlogit.errors import InputError
 from textlogit.inference.answers import Answers
 from textlogit.messages import counted, listed, shown

@@ -136,6 +136,22 @@ def number_rows(rows: tuple[ndarray, ndarray, ndarray], table: tuple[ndarray, nd
 
 
 @kernel
+def count_ids(ids: ndarray, offsets: ndarray, places: ndarray, matrix: tuple[ndarray, ndarray, ndarray]) -> None:
+    """Fill a sparse row with the counts of each row's ids. `places`, all -1 at first, has each id's latest entry."""
+    indptr, indices, counts = matrix
+    size = 0
+    for row in range(len(offsets) - 1):
+        first = size
+        for at in range(offsets[row], offsets[row + 1]):
+            own = np.uint32(ids[np.uint64(at)])
+            if places[own] < first:
+                places[own], indices[size], counts[size] = size, own, 0
+                size += 1
+            counts[np.uint64(places[own])] += 1
+        indptr[row + 1] = size
+
+
+@kernel
 def renumber(ids: ndarray, numbers: ndarray, used: ndarray) -> int:
     """Renumber ids in place, in order of first use. List the old ids in `used`, and return how many there are."""
     size = 0

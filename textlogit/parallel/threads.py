@@ -13,7 +13,14 @@ from textlogit.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
-_local = threading.local()
+
+
+class _ThreadState(threading.local):
+    confined = False
+    cancelled: tuple[threading.Event, ...] = ()  # One for each `thread_map` that this thread works under
+
+
+_local = _ThreadState()
 
 
 @contextmanager
@@ -27,7 +34,7 @@ def confined() -> Iterator[None]:
 
 
 def is_confined() -> bool:
-    return getattr(_local, "confined", False)
+    return _local.confined
 
 
 def thread_count() -> int:
@@ -42,8 +49,9 @@ def thread_count() -> int:
 
 def stop_if_cancelled() -> None:
     """Long work calls this between kernels, so that its thread ends soon after Ctrl-C or another thread's error."""
-    if any(event.is_set() for event in getattr(_local, "cancelled", ())):
-        raise CancelledError
+    for event in _local.cancelled:
+        if event.is_set():
+            raise CancelledError
 
 
 def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Iterator[R]:
@@ -53,7 +61,7 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None 
     if len(first) < 2 or (threads := min(thread_count(), most or thread_count())) == 1:
         yield from map(function, chain(first, items))
         return
-    cancelled = (*getattr(_local, "cancelled", ()), threading.Event())
+    cancelled = (*_local.cancelled, threading.Event())
     pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_local, "cancelled", cancelled))
     running: deque[Future[R]] = deque()
     try:

@@ -18,11 +18,8 @@ _WORST_CASE_BLOCKS = 8  # One read may take this many blocks of memory, if each 
 
 def read_parquet(source: Source) -> Iterator[Batch]:
     with source.path.open("rb") as stream, pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file:
-        pieces = (
-            piece
-            for group in range(file.num_row_groups)
-            for piece in file.iter_batches(_rows_at_once(stream, file.metadata, group), [group])
-        )
+        reads = _reads(stream, file.metadata)
+        pieces = (piece for rows, groups in reads for piece in file.iter_batches(rows, groups))
         yield from _gathered(source, file.schema_arrow, pieces)
 
 
@@ -53,6 +50,24 @@ def _gathered(source: Source, schema: pa.Schema, pieces: Iterable[pa.RecordBatch
         yield Batch(pa.Table.from_batches(waiting, schema))
 
 
+def _reads(stream: Any, metadata: pq.FileMetaData) -> Iterator[tuple[int, list[int]]]:
+    """Yield how many rows to decode together, and of which row groups. Small groups share a read."""
+    most, small, size = _WORST_CASE_BLOCKS * sources.BLOCK_BYTES, list[int](), 0
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        # No cell is longer than all of its column's stored bytes.
+        worst = sum(c.num_values * c.total_uncompressed_size for c in map(group.column, range(group.num_columns)))
+        if small and size + worst > most:
+            yield _MOST_ROWS, small
+            small, size = [], 0
+        if worst > most:
+            yield _rows_at_once(stream, metadata, number), [number]
+        else:
+            small, size = [*small, number], size + worst
+    if small:
+        yield _MOST_ROWS, small
+
+
 def _rows_at_once(stream: Any, metadata: pq.FileMetaData, number: int) -> int:
     """Return how many rows of a row group are safe to decode together.
 
@@ -60,8 +75,6 @@ def _rows_at_once(stream: Any, metadata: pq.FileMetaData, number: int) -> int:
     Reading the first row with its dictionaries shows how long a cell can be.
     """
     group = metadata.row_group(number)
-    if not group.num_rows:
-        return 1
     chunks = [group.column(at) for at in range(group.num_columns)]
     texts = [c.path_in_schema for c in chunks if c.has_dictionary_page and c.physical_type == "BYTE_ARRAY"]
     first_row = next(pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts).iter_batches(1, [number]))
