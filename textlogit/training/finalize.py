@@ -17,6 +17,7 @@ from textlogit.features.weightings import WEIGHTINGS
 from textlogit.inference.head import Threshold
 from textlogit.inference.model import Model
 from textlogit.inference.scorer import Scorer
+from textlogit.parallel.threads import together
 from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
@@ -44,19 +45,19 @@ class Final(NamedTuple):
 
 
 def finalize(
-    dataset: Dataset, winner: Result, params: Params, scorer: Scorer | None = None, cross_validate: bool = False
+    dataset: Dataset, winner: Result, params: Params, ready: Scorer | None = None, cross_validate: bool = False
 ) -> Final:
-    """`scorer` is the winner trained on `final_rows`, if the caller already has it.
+    """`ready` is the winner trained on `final_rows`, if the caller already has it.
 
     With `cross_validate`, every row is a test row once, and the model learns from all.
     """
     rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
     kind = params.features.kinds[winner.features]
     train = partial(train_scorer, dataset, kind=kind, run=winner.run, params=params)
-    folds = (
-        train_folds(dataset, rows, params.seed, train) if cross_validate or wants_folds(dataset, rows, params) else []
-    )
-    scorer = scorer or train(rows)
+    if cross_validate or wants_folds(dataset, rows, params):
+        folds, scorer = together(lambda: train_folds(dataset, rows, params.seed, train), lambda: ready or train(rows))
+    else:
+        folds, scorer = [], ready or train(rows)
     held_out = _of_folds(dataset, folds) if folds else _of_validation(dataset, winner, params, scorer, train)
     training = Supervision(dataset.taught_targets(rows), dataset.weights_of(rows))
     fitted = fit_head(held_out, training, params)
