@@ -39,6 +39,7 @@ def test_json_stands_alone_and_gives_the_saved_models_score(folder, command, mak
     assert summary["test"]["accuracy_low"] < right.mean() < summary["test"]["accuracy_high"]
 
 
+@pytest.mark.slow
 def test_the_model_is_the_same_in_any_locale_and_on_any_number_of_threads(folder, command):
     (folder / "表.csv").write_bytes((folder / "table.csv").read_bytes().replace(b"class", "类".encode()))
     assert "against a baseline of" in command("train", "表.csv", "-o", "first").stdout
@@ -55,6 +56,7 @@ def test_twenty_rows_with_a_class_of_one_train(folder, command, make_texts):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl", "xlsx"])
+@pytest.mark.slow
 def test_predict_keeps_every_row_and_cell(folder, command, suffix):
     write_csv(folder / "new.csv", [("id", "text"), *((f"0{row}", text) for row, text in enumerate(AWKWARD))])
     command("predict", "model", "new.csv", "-o", f"out.{suffix}", "--probabilities")

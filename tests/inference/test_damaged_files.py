@@ -76,6 +76,7 @@ def test_a_cut_off_file_is_refused(either, tmp_path):
             load(tmp_path / "cut")
 
 
+@pytest.mark.slow
 def test_a_flipped_bit_anywhere_is_refused(either, tmp_path):
     data = either.read_bytes()
     header = 8 + int.from_bytes(data[:8], "little")

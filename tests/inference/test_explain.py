@@ -131,6 +131,7 @@ def check_column_sums(model):
 
 @pytest.mark.parametrize("form", ["two classes", "three classes", "tags"])
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
+@pytest.mark.slow
 def test_shares_add_up_over_every_block(weighting, form):
     check_column_sums(trained_on_columns(Kind(weighting, (1, 2), 1, (2, 3)), form))
 

@@ -97,6 +97,7 @@ def test_the_reference_and_these_tests_know_every_parameter():
 
 
 @pytest.mark.parametrize("name", STAGES)
+@pytest.mark.slow
 def test_a_stage_declares_the_library_and_the_scripts_that_it_imports(name):
     declared = {Path(dep) for dep in STAGES[name]["deps"] if dep.startswith("stages/")}
     imported = {path for path in imported_files(f"stages.{name}") if path.parts[0] == "stages"}

@@ -155,6 +155,7 @@ def test_a_preset_is_an_experiment_from_the_defaults_whose_outputs_stay_until_th
         (["tweets", "-S", "train.optimizers=[newton]"], "choose from sgd"),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_leaves_params_yaml_as_it_was(arguments, words, edited):
     (edited.path / "params.yaml").write_bytes(b"not: [yaml")
     assert words in edited.textlogit("run", *arguments, ok=False)

@@ -173,6 +173,7 @@ def test_many_classes_list_their_commonest_errors():
 
 
 @pytest.mark.parametrize("count", [2, 20, 150])
+@pytest.mark.slow
 def test_long_labels_fit_and_stay_distinct(count):
     figure = confusion_figure([f"{'W' * 60}\n{number}\t{'W' * 60}" for number in range(count)])
     assert_nothing_is_cut_off(figure)

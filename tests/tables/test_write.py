@@ -26,6 +26,7 @@ def write(path, tables, **options):
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(rows=st.lists(st.tuples(CELLS, CELLS), max_size=6))
 @example(rows=[("a\tb\nc", "x\ty")])
+@pytest.mark.slow
 def test_tables_come_back_as_written(tmp_path_factory, suffix, rows):
     rows = [("first", "row"), *rows]
     table = pa.table({"id": [str(i) for i in range(len(rows))], "text": [r[0] for r in rows]})

@@ -112,6 +112,7 @@ def test_each_setting_matches_numpy(method, change):
 @pytest.mark.parametrize(("classes", "exclusive"), [(1, False), (2, False), (11, False), (3, True)])
 @pytest.mark.parametrize("loss", plain.LOSSES)
 @pytest.mark.parametrize("method", METHODS, ids=str)
+@pytest.mark.slow
 def test_several_labels_and_row_weights_match_numpy(method, loss, classes, exclusive):
     (matrix, y), random, runs = problem(classes, factored=True), np.random.default_rng(1), runs_of(method, loss)
     # From rows with no label to rows with all of them, and some rows that weigh nothing.
