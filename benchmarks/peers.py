@@ -62,10 +62,10 @@ def train_fasttext(lines: list[str], labels: Iterable[Iterable[int]], **settings
 
 
 class FastText:
-    def __init__(self, lines: list[str], labels: list[str], rate: float, epochs: int) -> None:
+    def __init__(self, lines: list[str], labels: list[str], rate: float, epochs: int, **settings: Any) -> None:
         self.classes = sorted(set(labels))
         numbers = {label: number for number, label in enumerate(self.classes)}
-        self.model = train_fasttext(lines, ([numbers[label]] for label in labels), lr=rate, epoch=epochs)
+        self.model = train_fasttext(lines, ([numbers[label]] for label in labels), lr=rate, epoch=epochs, **settings)
 
     def right(self, lines: list[str], labels: list[str]) -> float:
         answers = (self.classes[int(top[0].removeprefix("__label__"))] for top in self.model.predict(lines)[0])
