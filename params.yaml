@@ -125,6 +125,7 @@ model:
   precision: null  # 0.95 answers only where right so often. {LABEL: 0.95} gives that label only so
   recall: null  # {LABEL: 0.8} finds at least that share of the label's rows
   all_rows: false  # After the test, train the saved model on the test rows too
+  max_size: null  # The largest model file, such as 1MB. null keeps all that matters
   refit: true  # Train the winner again on train plus validation
   calibrate: true  # Fit a temperature for the probabilities
   mix_classes: true  # Let each class's score draw on the others', where validation shows a gain

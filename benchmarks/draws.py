@@ -17,8 +17,7 @@ from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
 from textlogit.training.defaults import small_grid
-from textlogit.training.fitting import Fit, fit
-from textlogit.training.folds import is_small
+from textlogit.training.fitting import Fit, fit_and_test
 
 RARE, OTHER = "rare", "other"
 _ENOUGH_ROWS = 3_000
@@ -67,7 +66,7 @@ def trained(rows: Rows, split: ndarray | None = None, **settings: Any) -> Fit:
     examples = rows.examples(split)
     params = small_grid(**settings, examples=examples)
     dataset = prepare(examples, params)
-    return fit(dataset, params, cross_validate=is_small(dataset))
+    return fit_and_test(dataset, params)
 
 
 def interval_covers(pool: Rows, random: Generator, size: int, copies: int) -> bool:

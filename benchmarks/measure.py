@@ -19,8 +19,7 @@ from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.settings.params import Data, Params
 from textlogit.text.dataset import Dataset, prepare
 from textlogit.training.defaults import small_grid
-from textlogit.training.fitting import fit
-from textlogit.training.folds import is_small
+from textlogit.training.fitting import fit_and_test
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
@@ -91,7 +90,7 @@ def command_scores(examples: Examples, **settings: Any) -> dict[str, float]:
     """Return the test scores that `textlogit train` prints. `settings` are those of `small_grid`."""
     params = small_grid(**settings, examples=examples)
     dataset = prepare(examples, params)
-    evaluation = evaluate_fit(fit(dataset, params, cross_validate=is_small(dataset)))
+    evaluation = evaluate_fit(fit_and_test(dataset, params))
     assert evaluation, f"{examples.origin.name} has no test rows"
     return evaluation.scores
 

@@ -12,7 +12,12 @@ MAX_GRID_BYTES = 4 * 2**30  # What all runs together keep of their validation pr
 MAX_DENSE_ENTRIES = 2**29  # Rows × classes for `frequency`, and rows × dimensions for an encoder.
 
 # Past these, nothing is refused: the rarest n-grams are left out of the vocabulary.
-MAX_FEATURES = 2**22
-MAX_WEIGHTS = 2**28  # Features × classes.
-MAX_VOCABULARY_TOKENS = 2**23  # A larger table's n-grams are collected from a random sample of its rows.
+MAX_FEATURES = 2**21
+MAX_FEATURES_WITH_LONE_NGRAMS = 2**19  # A larger vocabulary drops what one row alone has, but for words.
+MAX_WEIGHTS = 2**28  # Features × classes, where a run has them all
 MAX_SPELLED_CHARACTERS = 100  # The start of a word that gives character n-grams.
+
+# Past these, the rows are handled a shard at a time.
+MAX_TOKENS_COUNTED_AT_ONCE = 2**21
+MAX_TOKENS_IN_MATRIX = 2**23
+SHARD_TOKENS = 2**19

@@ -1,14 +1,14 @@
 """Compressed sparse rows. SciPy has them too, but its import and its checks take longer than a small prediction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arithmetic import ceil_div
 from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, take_rows
-from textlogit.kernels.simd import LANES
-from textlogit.kernels.sparse import Rows, add_squares, dense_product, keep_columns, sparse_product, weigh
+from textlogit.kernels.sparse import Rows, add_columns, keep_columns, sparse_product, transpose, weigh
+from textlogit.parallel.shards import map_shards
 
 _NO_LENGTHS, _NO_WEIGHTS = np.empty(0, np.float32), np.empty(0)
 
@@ -40,12 +40,30 @@ class Csr:
         rows = np.argsort(y.astype(np.min_scalar_type(classes)), kind="stable").astype(np.int32)
         return Csr(offsets_of(np.bincount(y, minlength=classes)), rows, np.ones(len(y), np.float32))
 
+    @staticmethod
+    def trimmed(arrays: Rows) -> "Csr":
+        """Take arrays that a kernel has filled in part."""
+        indptr, indices, data = arrays
+        return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
+
+    @staticmethod
+    def stacked(parts: Sequence["Csr"]) -> "Csr":
+        """Put rows one after another."""
+        if len(parts) == 1:
+            return parts[0]
+        indices, indptr = join_rows([part.indices for part in parts], [part.indptr for part in parts])
+        return Csr(indptr, indices, np.concatenate([part.data for part in parts]))
+
     def __len__(self) -> int:
         return len(self.indptr) - 1
 
     @property
     def arrays(self) -> Rows:
         return self.indptr, self.indices, self.data
+
+    def span(self, start: int, stop: int) -> Rows:
+        """Return some rows for a kernel, in place."""
+        return self.indptr[start : stop + 1], self.indices, self.data
 
     def take(self, rows: ndarray) -> "Csr":
         indices, indptr = take_rows(self.indices, self.indptr, rows)
@@ -57,12 +75,7 @@ class Csr:
 
     def beside(self, other: "Csr") -> "Csr":
         """Join each row with that of another matrix, which has no column in common with this one."""
-        return self.above(other).take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
-
-    def above(self, other: "Csr") -> "Csr":
-        """Return these rows, and then the other's."""
-        indices, indptr = join_rows([self.indices, other.indices], [self.indptr, other.indptr])
-        return Csr(indptr, indices, np.concatenate([self.data, other.data]))
+        return Csr.stacked([self, other]).take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
 
     def shifted(self, columns: int) -> "Csr":
         """Return the matrix with so many empty columns before its own."""
@@ -72,19 +85,30 @@ class Csr:
         keep_columns(self.arrays, np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1)))
         self.indices, self.data = self.indices[: self.indptr[-1]], self.data[: self.indptr[-1]]
 
+    def keep_entries(self, is_kept: ndarray) -> "Csr":
+        places = np.flatnonzero(is_kept)
+        return Csr(np.searchsorted(places, self.indptr), self.indices[places], self.data[places])
+
+    def transposed(self, width: int) -> "Csr":
+        """Return the transposed matrix, whose rows' columns are sorted."""
+        indptr = offsets_of(np.bincount(self.indices, minlength=width))
+        indices, data = np.empty_like(self.indices), np.empty_like(self.data)
+        transpose(self.arrays, indptr[:-1].copy(), indices, data)
+        return Csr(indptr, indices, data)
+
     def scale_columns(self, scale: ndarray) -> None:
-        weigh(self.arrays, scale, False, _NO_LENGTHS)
+        map_shards(lambda start, stop: weigh(self.span(start, stop), scale, False, _NO_LENGTHS), self.indptr)
 
     def to_tfidf(self, idf: ndarray) -> ndarray:
         """Turn counts into (1 + log count) × idf with rows of length 1, and return the lengths that they had."""
         lengths = np.empty(len(self), np.float32)
-        weigh(self.arrays, idf, True, lengths)
+        map_shards(lambda start, stop: weigh(self.span(start, stop), idf, True, lengths[start:stop]), self.indptr)
         return lengths
 
-    def column_squares(self, width: int, row_weights: ndarray = _NO_WEIGHTS) -> ndarray:
-        """Return each column's sum of squares, each row counted by its weight or else once."""
+    def column_sums(self, width: int, power: int = 1, row_weights: ndarray = _NO_WEIGHTS) -> ndarray:
+        """Sum each column's entries to the power 0, 1 or 2, each row counted by its weight or else once."""
         sums = np.zeros(width)
-        add_squares(self.arrays, row_weights, sums)
+        add_columns(self.arrays, power, row_weights, sums)
         return sums
 
     def row_sums(self, values: ndarray) -> ndarray:
@@ -92,17 +116,18 @@ class Csr:
         return np.diff(np.concatenate([[0], np.cumsum(values)])[self.indptr])
 
     def times(self, other: "Csr", width: int, presence: bool = False) -> "Csr":
-        """Return self @ other, for positive entries. With `presence`, each entry of `other` counts as 1."""
-        most = min(int(lengths_of(other.indptr)[self.indices].sum()), len(self) * width) + 1
-        indptr, indices, data = np.zeros(len(self) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
-        sparse_product(self.arrays, other.arrays, presence, np.zeros(width), (indptr, indices, data))
-        return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
+        """Return self @ other, where no entry is negative. With `presence`, each entry of `other` counts as 1."""
+        terms = offsets_of(lengths_of(other.indptr)[self.indices])[self.indptr]  # Before each row
 
-    def add_product(self, weights: ndarray, out: ndarray) -> None:
-        """Add self @ weights to `out`, whose width is padded. Rows of weights are read that far, past their end."""
-        dense_product(self.arrays, weights, weights.shape[1], out)
+        def product(start: int, stop: int) -> Csr:
+            most = int(np.minimum(lengths_of(terms[start : stop + 1]), width).sum()) + 1
+            out = np.zeros(stop - start + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
+            sparse_product(self.span(start, stop), other.arrays, presence, np.zeros(width), out)
+            return Csr.trimmed(out)
 
+        return Csr.stacked(map_shards(product, terms))
 
-def padded(width: int) -> int:
-    """Round a number of lanes up to whole vectors."""
-    return ceil_div(width, LANES) * LANES
+    def plus(self, other: "Csr", width: int) -> "Csr":
+        """Return self + other, where no entry is negative."""
+        pairs = Csr.members(np.tile(np.arange(len(self)), 2), len(self))
+        return pairs.times(Csr.stacked([self, other]), width)

@@ -3,34 +3,47 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.kernels.hashing import fill_slots
+from textlogit.kernels.hashing import fill_slots, number_keys
+
+ALL_KEY_BITS = 62  # An n-gram's key has two more, for its family.
 
 
 class Vocabulary:
     """Kernels add keys to `table` themselves, and report the new `size`.
 
-    A key stands for a word or an n-gram. Among ten million, the chance that any two share one is 1 in 100,000.
+    A key stands for a word or an n-gram. An n-gram's key keeps only the lowest `key_bits` of its hash.
     """
 
-    __slots__ = ("size", "table")
+    __slots__ = ("key_bits", "size", "table")
 
-    def __init__(self, keys: ndarray | None = None, room: int = 0) -> None:
-        self.size = 0 if keys is None else len(keys)
+    def __init__(self, keys: ndarray | None = None, room: int = 0, key_bits: int = ALL_KEY_BITS) -> None:
+        self.size, self.key_bits = 0 if keys is None else len(keys), key_bits
         self._allocate(keys, self.size + room)
 
     def __len__(self) -> int:
         return self.size
 
-    def __reduce__(self) -> tuple[type, tuple[ndarray]]:
-        return Vocabulary, (self.keys,)
+    def __reduce__(self) -> tuple[type, tuple[ndarray, int, int]]:
+        return Vocabulary, (self.keys, 0, self.key_bits)
 
     @property
     def keys(self) -> ndarray:
         return self.table[1][: self.size]
 
+    def take(self, numbers: ndarray) -> "Vocabulary":
+        return Vocabulary(self.keys[numbers], key_bits=self.key_bits)
+
+    def add(self, keys: ndarray) -> ndarray:
+        """Return the number of each key. Those that are new join the vocabulary."""
+        if self.size + len(keys) > len(self.table[1]):
+            self.grow(len(keys))
+        numbers = np.empty(len(keys), np.int32)
+        self.size = number_keys(self.table, keys, numbers, self.size)
+        return numbers
+
     def grow(self, room: int) -> None:
-        """Make room for at least that many more keys."""
-        self._allocate(self.keys, max(self.size + room, 2 * len(self.table[1])))
+        """Make room for at least that many more keys. The table at least doubles."""
+        self._allocate(self.keys, max(self.size + room, len(self.table[1])))
 
     def _allocate(self, keys: ndarray | None, least: int) -> None:
         capacity = 1 << least.bit_length()
@@ -38,3 +51,8 @@ class Vocabulary:
         if keys is not None:
             self.table[1][: self.size] = keys
             fill_slots(self.table[0], self.keys)
+
+
+def numbered(keys: ndarray) -> ndarray:
+    """Give equal keys equal numbers, from 0 up in order of first appearance."""
+    return Vocabulary(room=len(keys)).add(keys).astype(np.int64)

@@ -9,9 +9,8 @@ from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers, spans, take_rows
-from textlogit.arrays.vocabulary import Vocabulary
+from textlogit.arrays.vocabulary import Vocabulary, numbered
 from textlogit.features.counter import Patterns, count, words_of
-from textlogit.kernels.counting import number_rows
 from textlogit.kernels.hashing import MULTIPLIER
 from textlogit.parallel.threads import stop_if_cancelled, thread_map
 from textlogit.text.tokens import Tokens
@@ -41,7 +40,7 @@ def nearly_equal(tokens: Tokens, seen: ndarray, test: ndarray) -> ndarray:
     partners, lengths = np.full(len(test), -1), lengths_of(tokens.offsets)
     for band in bands:
         left = np.flatnonzero(partners < 0)
-        tried = same_number(_numbered(band), seen, test[left])
+        tried = same_number(numbered(band), seen, test[left])
         left, tried = left[tried >= 0], tried[tried >= 0]
         for start, stop in spans(offsets_of(lengths[test[left]] + lengths[tried]), _PIECE):
             some, others = left[start:stop], tried[start:stop]
@@ -68,13 +67,6 @@ def _bands(tokens: Tokens) -> ndarray:
             key = (key + np.minimum.reduceat(hashes * factor, starts)) * MULTIPLIER
         band[filled] = key
     return bands
-
-
-def _numbered(keys: ndarray) -> ndarray:
-    """Give equal keys equal small numbers."""
-    numbers, single = np.empty(len(keys), np.int64), Csr.identity(len(keys))
-    number_rows((keys, single.indices, single.indptr), Vocabulary(room=len(keys)).table, numbers)
-    return numbers
 
 
 def _similarity(tokens: Tokens, first: ndarray, second: ndarray) -> ndarray:

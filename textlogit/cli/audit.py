@@ -13,8 +13,7 @@ from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.files import check_output
 from textlogit.messages import printable, shown
 from textlogit.tables.write import Output, write_table
-from textlogit.training.fitting import fit
-from textlogit.training.folds import is_small
+from textlogit.training.fitting import fit_and_test
 
 _LISTED_SUSPECTS, _LISTED_TOKENS = 10, 12
 
@@ -26,7 +25,7 @@ def run(arguments: Namespace) -> None:
         if arguments.suspects == "-":
             raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
     (dataset, params), say = read_dataset(arguments), speaker(arguments)
-    fitted = fit(dataset, params, cross_validate=is_small(dataset))
+    fitted = fit_and_test(dataset, params)
     found = audit(fitted, evaluate_fit(fitted))
     for line in _lines(found):
         say(line)

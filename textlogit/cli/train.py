@@ -11,11 +11,10 @@ from textlogit.evaluation.evaluate import Evaluation, evaluate_fit
 from textlogit.evaluation.statements import class_lines, how_tested, promise_lines, score_lines
 from textlogit.evaluation.summary import summarize
 from textlogit.messages import counted, shown
-from textlogit.training.fitting import Fit, fit
-from textlogit.training.folds import is_small
+from textlogit.training.fitting import Fit, fit_and_test
 from textlogit.training.metrics import SCORE_NAMES, main_score
 
-_SETTINGS = ("encoder", "class_weight", "metric", "precision", "recall", "all_rows")
+_SETTINGS = ("encoder", "class_weight", "metric", "precision", "recall", "all_rows", "max_size")
 
 
 def run(arguments: Namespace) -> None:
@@ -24,7 +23,7 @@ def run(arguments: Namespace) -> None:
     if arguments.report:
         check_report(arguments.report, *tables, arguments.output)
     dataset, params = read_dataset(arguments, **{name: getattr(arguments, name) for name in _SETTINGS})
-    fitted = fit(dataset, params, for_report=bool(arguments.report), cross_validate=is_small(dataset))
+    fitted = fit_and_test(dataset, params, for_report=bool(arguments.report))
     evaluation, say = evaluate_fit(fitted), speaker(arguments)
     fitted.model.save(arguments.output)
     findings = quick_findings(fitted, evaluation)

@@ -36,9 +36,10 @@ class TextClassifier(MetadataRouting):
     class_weight: "balanced" makes every class count the same in training.
     metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1"; "macro_f1"; or
         for two classes "average_precision".
-    learning_rates: the rates to try instead of the default ones.
+    learning_rates: rates to choose from, instead of the default one.
     precision: answer only where right at least so often, and otherwise predict None. Or a mapping, by label.
     recall: a mapping from a label to the share of its rows that must be found.
+    max_size: the largest size of the saved file, in bytes or as "1MB".
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class TextClassifier(MetadataRouting):
         remove_tokens: tuple[str, ...] = (),
         precision: float | Mapping[Any, float] | None = None,
         recall: Mapping[Any, float] | None = None,
+        max_size: int | str | None = None,
         seed: int = 0,
     ) -> None:
         self.text = text
@@ -66,6 +68,7 @@ class TextClassifier(MetadataRouting):
         self.remove_tokens = remove_tokens
         self.precision = precision
         self.recall = recall
+        self.max_size = max_size
         self.seed = seed
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:

@@ -12,7 +12,15 @@ from textlogit.errors import InputError
 from textlogit.parallel.threads import thread_map
 from textlogit.training.fitting import Fit
 from textlogit.training.heads import rough_head
-from textlogit.training.metrics import METRICS, Measure, clearly_better, interval, main_score, standard_error
+from textlogit.training.metrics import (
+    METRICS,
+    Measure,
+    clearly_better,
+    interval,
+    label_count,
+    main_score,
+    standard_error,
+)
 from textlogit.training.scorers import score_rows, train_scorer
 
 _HALVINGS = 4
@@ -67,7 +75,10 @@ def learning_curve(fit: Fit) -> LearningCurve | None:
         PARTS[part],
         list(predicted),
         [score.value for score in scored],
-        [interval(score, groups, len(truth.labels)) for score in scored],
+        [
+            interval(score, groups, label_count(truth, own))
+            for score, own in zip(scored, predicted.values(), strict=True)
+        ],
         _outlook(scored, groups),
     )
 

@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 from numpy import ndarray
 
-from textlogit import limits
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
 from textlogit.features.matrix import Matrix
 from textlogit.features.readings import Reading
-from textlogit.features.statistics import ColumnStatistics, Supervision, chi_squared
 from textlogit.features.weightings import WEIGHTINGS, Arrays, Counts, Weighting
-from textlogit.settings.params import Ngrams, Selection
+from textlogit.settings.params import Ngrams
 from textlogit.text.tokens import Tokens
 
 
@@ -25,6 +22,7 @@ class Block:
     vocabulary: Vocabulary
     arrays: Arrays  # What the weighting learnt
     emphasis: ndarray | None = None  # In training, a last factor for each column. A model has it in its weights.
+    row_shares: ndarray | None = None  # In training, the share of the rows that have each n-gram
 
     @property
     def weighting(self) -> Weighting:
@@ -33,6 +31,17 @@ class Block:
     @property
     def width(self) -> int:
         return self.weighting.columns(len(self.vocabulary), self.arrays)
+
+    def take(self, ngrams: ndarray) -> "Block":
+        """Return a trained block with these of its n-grams, in this order."""
+        arrays = {name: array[ngrams] for name, array in self.arrays.items()}
+        shares = None if self.row_shares is None else self.row_shares[ngrams]
+        return Block(self.reading, self.ngrams, self.vocabulary.take(ngrams), arrays, row_shares=shares)
+
+    def mean_squares(self) -> ndarray:
+        """Return about the mean square of each n-gram's value in a training row."""
+        assert self.row_shares is not None
+        return self.weighting.mean_squares(self.vocabulary.keys, self.arrays, self.row_shares)
 
     def transform(self, tokens: Tokens) -> Matrix:
         counts = count_features(self.ngrams, tokens, self.vocabulary)
@@ -43,18 +52,6 @@ class Block:
             matrix.direct.scale_columns(self.emphasis)
             matrix.spellings.scale_columns(self.emphasis)
         return matrix
-
-
-def fit_block(
-    reading: Reading, ngrams: Ngrams, selection: Selection, tokens: Tokens, supervision: Supervision
-) -> tuple[Block, Matrix]:
-    """Return what these training rows teach, and their matrix."""
-    weighting = WEIGHTINGS[ngrams.weighting]
-    vocabulary, counts, statistics = _learn_vocabulary(ngrams, selection, tokens, supervision)
-    arrays = weighting.fit(counts, statistics)
-    matrix = weighting.apply_to_training(counts, arrays, statistics)
-    block = Block(reading, ngrams, vocabulary, arrays, weighting.emphasis(counts, statistics))
-    return block, block.emphasized(matrix)
 
 
 def count_features(ngrams: Ngrams, tokens: Tokens, vocabulary: Vocabulary, grow: bool = False) -> Counts:
@@ -76,35 +73,3 @@ def patterns_of(ngrams: Ngrams) -> tuple[Patterns | None, Patterns | None]:
     lengths, edges = ngrams.ngram_range, WEIGHTINGS[ngrams.weighting].text_edges
     words = Patterns.words(lengths[0], lengths[1], ngrams.skip, edges) if lengths else None
     return words, Patterns.characters(*ngrams.char_range) if ngrams.char_range else None
-
-
-def _learn_vocabulary(
-    ngrams: Ngrams, selection: Selection, tokens: Tokens, supervision: Supervision
-) -> tuple[Vocabulary, Counts, ColumnStatistics]:
-    share = limits.MAX_VOCABULARY_TOKENS / max(len(tokens.ids), 1)
-    if is_sampled := share < 0.5:
-        rows = np.flatnonzero(np.random.default_rng(selection.seed).random(len(tokens)) < share)
-        vocabulary = _learn_vocabulary(ngrams, Selection(), tokens.take(rows), supervision.take(rows))[0]
-    else:
-        vocabulary = Vocabulary()
-    counts = count_features(ngrams, tokens, vocabulary, grow=not is_sampled)
-    statistics = ColumnStatistics.of(counts.matrix(), supervision)
-    is_kept = _select(selection, counts, statistics)
-    if not is_kept.all():
-        vocabulary, statistics = Vocabulary(vocabulary.keys[is_kept]), statistics.of_columns(is_kept)
-        counts.keys = vocabulary.keys
-        counts.by_pattern.keep_columns(is_kept)
-        counts.spellings.keep_columns(is_kept)
-    return vocabulary, counts, statistics
-
-
-def _select(selection: Selection, counts: Counts, statistics: ColumnStatistics) -> ndarray:
-    rows_with, supervision = statistics.rows_with, statistics.supervision
-    is_kept = rows_with >= selection.min_df
-    if selection.top_k is not None:
-        strengths = chi_squared(supervision.class_table(counts.matrix(), presence=False), supervision, counts.width)
-        is_kept[np.argsort(np.where(is_kept, -strengths, np.inf), kind="stable")[selection.top_k :]] = False
-    most = min(limits.MAX_FEATURES, limits.MAX_WEIGHTS // supervision.classes)
-    if np.count_nonzero(is_kept) > most:
-        is_kept &= rows_with > np.partition(rows_with[is_kept], -most - 1)[-most - 1]
-    return is_kept

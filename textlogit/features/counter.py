@@ -9,9 +9,10 @@ from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, read_only, spans
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.kernels.counting import FAMILY_SHIFT, Pattern, count_ids, count_ngrams
+from textlogit.kernels.counting import BATCH, FAMILY_SHIFT, Pattern, Scratch, count_ids, count_ngrams
 from textlogit.kernels.scanning import code_points
 from textlogit.limits import MAX_SPELLED_CHARACTERS
+from textlogit.parallel.shards import map_shards
 from textlogit.parallel.threads import stop_if_cancelled
 from textlogit.text.tokens import CODE_POINTS, Tokens
 
@@ -67,28 +68,50 @@ def characters_of(words: Strings) -> Sequences:
 
 
 def count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bool = False) -> Csr:
-    """Return the counts of the vocabulary's n-grams, in a sparse row per row and pattern. `grow` adds new n-grams."""
-    offsets = rows[2]
-    height, total = len(offsets) - 1, int(offsets[-1])
+    """Return the counts of the vocabulary's n-grams, in a sparse row per row and pattern. `grow` adds new n-grams.
+
+    To grow on several threads, each later shard numbers its n-grams itself. They then join the vocabulary in the
+    shards' order, and so get the numbers that one thread would have given them.
+    """
+    unit_keys, units, offsets = rows
+
+    def count_shard(start: int, stop: int) -> tuple[Csr, Vocabulary]:
+        own = Vocabulary(key_bits=vocabulary.key_bits) if grow and start else vocabulary
+        return _count((unit_keys, units, offsets[start : stop + 1]), patterns, own, grow), own
+
+    shards = map_shards(count_shard, offsets, sum(patterns.ngrams_per_unit))
+    for counts, own in shards[1:] if grow else ():
+        counts.indices = vocabulary.add(own.keys)[counts.indices]
+    return Csr.stacked([counts for counts, _ in shards])
+
+
+def _count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bool) -> Csr:
+    unit_keys, units, offsets = rows
+    height, total = len(offsets) - 1, int(offsets[-1] - offsets[0])
     longest = (total if height < 2 else int(lengths_of(offsets).max())) + 2  # With the two edge marks
-    per_row = longest * max(patterns.ngrams_per_unit)
-    most = (total + 2 * height) * sum(patterns.ngrams_per_unit)
-    places = np.zeros(4 << max(per_row.bit_length(), 7), np.int64)
-    scratch = np.empty(2 * longest, np.uint64), np.empty(per_row, np.uint64), places
+    most = (total + 2 * height) * sum(patterns.ngrams_per_unit) + 1
+    batch = min(BATCH, most) + longest * sum(patterns.ngrams_per_unit)
+    scratch = Scratch(
+        units=np.empty(2 * longest, np.uint64),
+        found=np.empty(batch, np.uint64),
+        columns=np.empty(batch, np.int32),
+        pending=np.empty(batch, np.int32),
+        places=np.zeros(2 << batch.bit_length(), np.uint64),
+    )
     matrix = np.zeros(height * len(patterns) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
-    for row, stop in spans(offsets, 2**22):
-        piece = rows[0], rows[1], offsets[: stop + 1]
+    mask = np.uint64((1 << vocabulary.key_bits) - 1)
+    for row, stop in spans(offsets - offsets[0], 2**22):
+        piece = unit_keys, units, offsets[: stop + 1]
         while True:  # The kernel cannot allocate, so it returns early whenever the vocabulary needs more room.
             row, size = count_ngrams(
-                piece, patterns.array, vocabulary.table, scratch, matrix, row, len(vocabulary), grow
+                piece, patterns.array, mask, vocabulary.table, scratch, matrix, row, len(vocabulary), grow
             )
             vocabulary.size = size
             if row == stop:
                 break
-            vocabulary.grow(per_row * len(patterns) + min(most // 16, 2**20))
+            vocabulary.grow(batch + min(most // 4, 2**19))
         stop_if_cancelled()
-    indptr, indices, counts = matrix
-    return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
+    return Csr.trimmed(matrix)
 
 
 def word_counts(tokens: Tokens) -> Csr:
@@ -96,4 +119,4 @@ def word_counts(tokens: Tokens) -> Csr:
     most, indptr = len(tokens.ids), np.zeros(len(tokens.offsets), np.int64)
     indices, counts = np.empty(most, np.int32), np.empty(most, np.float32)
     count_ids(tokens.ids, tokens.offsets, np.full(len(tokens.keys), -1), (indptr, indices, counts))
-    return Csr(indptr, indices[: indptr[-1]], counts[: indptr[-1]])
+    return Csr.trimmed((indptr, indices, counts))

@@ -1,4 +1,4 @@
-"""Learning a feature kind from training rows, and applying it to any rows."""
+"""A feature kind as training has learnt it, to apply to any rows."""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -7,12 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from textlogit.features.block import Block, fit_block
+from textlogit.features.block import Block
 from textlogit.features.matrix import Matrix
-from textlogit.features.readings import Role, readings_for
-from textlogit.features.statistics import Supervision
-from textlogit.features.weightings import row_length
-from textlogit.settings.params import Ngrams, Selection
+from textlogit.features.readings import Role
 from textlogit.text.tokenized import Tokenized
 
 
@@ -43,21 +40,3 @@ class Featurizer:
     def join(self, matrices: list[Matrix], vectors: ndarray | None) -> Matrix:
         matrix = Matrix.side_by_side(matrices)
         return matrix if vectors is None else replace(matrix, dense=vectors * np.float32(self.vector_length))
-
-
-def fit_features(
-    ngrams: Ngrams,
-    selection: Selection,
-    tokenized: Tokenized,
-    supervision: Supervision,
-    vectors: ndarray | None = None,
-    with_crosses: bool = True,
-) -> tuple[Featurizer, Matrix]:
-    """Return what these training rows teach, and their matrix."""
-    fitted = [
-        fit_block(reading, reading.ngrams(ngrams), selection, reading.tokens(tokenized), supervision)
-        for reading in readings_for(tokenized, ngrams)
-        if with_crosses or reading.role != "cross"
-    ]
-    featurizer = Featurizer(tuple(block for block, _ in fitted), row_length(supervision.targets.outputs))
-    return featurizer, featurizer.join([matrix for _, matrix in fitted], vectors)

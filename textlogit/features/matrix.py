@@ -1,12 +1,22 @@
 """The matrix that training and prediction read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arrays.csr import Csr, padded
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.weight_tables import WeightTable, dense_rows, product
+
+
+class Piece(NamedTuple):
+    """Some rows of a matrix, ready for a kernel."""
+
+    matrix: "Matrix"
+    rows: ndarray  # In `matrix`
+    origin: ndarray | None  # For each row of `matrix`, its number in the whole. None if `matrix` is the whole.
 
 
 @dataclass(slots=True)
@@ -35,7 +45,7 @@ class Matrix:
             joined = Matrix(
                 joined.direct.beside(other.direct.shifted(joined.width)),
                 joined.words.beside(other.words.shifted(len(joined.spellings))),
-                joined.spellings.above(other.spellings.shifted(joined.width)),
+                Csr.stacked([joined.spellings, other.spellings.shifted(joined.width)]),
                 joined.dense,
                 joined.width + other.width,
             )
@@ -49,10 +59,14 @@ class Matrix:
         return self.width + self.dense.shape[1]
 
     @property
+    def dtype(self) -> np.dtype:
+        return self.direct.data.dtype
+
+    @property
     def row_entries(self) -> float:
         """About how many entries a row has, with the bias."""
         per_word = len(self.spellings.data) / max(len(self.spellings), 1)
-        return (len(self.direct.data) + len(self.words.data) * per_word) / len(self) + self.dense.shape[1] + 1
+        return (len(self.direct.data) + len(self.words.data) * per_word) / max(len(self), 1) + self.dense.shape[1] + 1
 
     def with_dense_times(self, factor: float) -> "Matrix":
         """A factor of 0 leaves the dense columns out."""
@@ -61,22 +75,21 @@ class Matrix:
     def with_sparse_times(self, factors: ndarray) -> "Matrix":
         """Multiply each sparse column by its factor. Direct entries that become 0 are left out."""
         data = self.direct.data * factors[self.direct.indices]
-        is_kept = data != 0
-        indptr = np.concatenate([[0], np.cumsum(is_kept)])[self.direct.indptr]
         spellings = replace(self.spellings, data=self.spellings.data * factors[self.spellings.indices])
-        return replace(self, direct=Csr(indptr, self.direct.indices[is_kept], data[is_kept]), spellings=spellings)
+        return replace(self, direct=replace(self.direct, data=data).keep_entries(data != 0), spellings=spellings)
 
     def take(self, rows: ndarray) -> "Matrix":
         return replace(self, direct=self.direct.take(rows), words=self.words.take(rows), dense=self.dense[rows])
 
-    def scores(self, weights: ndarray, lanes: int) -> ndarray:
-        """Return rows × lanes scores. `weights` has a row per column and then the bias; whole vectors are read."""
-        out = np.zeros((len(self), padded(lanes)), np.float32)
-        self.direct.add_product(weights, out)
+    def pieces(self, rows: Iterable[ndarray] | None = None) -> Iterator[Piece]:
+        """Yield a piece for each array of row numbers, or else pieces that have every row once."""
+        return (Piece(self, own, None) for own in ([np.arange(len(self))] if rows is None else rows))
+
+    def scores(self, weights: WeightTable, lanes: int) -> ndarray:
+        """Return rows × lanes scores. `weights` has a row per column and then the bias."""
+        out = product(self.direct, weights, lanes)
         if len(self.spellings):
-            by_word = np.zeros((len(self.spellings), padded(lanes)), np.float32)
-            self.spellings.add_product(weights, by_word)
-            self.words.add_product(by_word, out)
+            product(self.words, product(self.spellings, weights, lanes), lanes, out)
         if self.dense.shape[1]:
-            Csr.from_dense(self.dense).add_product(weights[self.width :], out)
-        return out[:, :lanes] + weights[self.columns, :lanes]
+            product(Csr.from_dense(self.dense).shifted(self.width), weights, lanes, out)
+        return out[:, :lanes] + dense_rows(weights, np.array([self.columns]), lanes)

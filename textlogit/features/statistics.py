@@ -51,14 +51,21 @@ class ColumnStatistics:
     def of(counts: Matrix, supervision: Supervision) -> "ColumnStatistics":
         presence = supervision.class_table(counts, presence=True)
         if supervision.weights is None and supervision.targets.exclusive:  # Then the table has each row once.
-            return ColumnStatistics(supervision, presence, column_sums(presence, counts.width))
-        all_rows = Csr.from_dense(np.ones((1, len(counts)), np.float32))
-        return ColumnStatistics(supervision, presence, column_sums(summed_rows(all_rows, counts, True), counts.width))
+            return ColumnStatistics(supervision, presence, presence.column_sums(counts.width))
+        return ColumnStatistics(supervision, presence, rows_with_columns(counts))
 
-    def of_columns(self, is_kept: ndarray) -> "ColumnStatistics":
-        """Drop the other columns, in place."""
-        self.presence.keep_columns(is_kept)
-        return replace(self, rows_with=self.rows_with[is_kept])
+    def plus(self, other: "ColumnStatistics") -> "ColumnStatistics":
+        """Add other rows' tables. `supervision` stays."""
+        presence = self.presence.plus(other.presence, len(self.rows_with))
+        return replace(self, presence=presence, rows_with=self.rows_with + other.rows_with)
+
+
+def rows_with_columns(counts: Matrix) -> ndarray:
+    """Count a row once for a column, or for a character n-gram once for each of its words that holds it."""
+    rows_with_word = counts.words.column_sums(len(counts.spellings), power=0)
+    return counts.direct.column_sums(counts.width, power=0) + counts.spellings.column_sums(
+        counts.width, power=0, row_weights=rows_with_word
+    )
 
 
 def summed_rows(members: Csr, counts: Matrix, presence: bool) -> Csr:
@@ -71,10 +78,6 @@ def summed_rows(members: Csr, counts: Matrix, presence: bool) -> Csr:
     return direct.beside(words.times(counts.spellings, counts.width, presence))
 
 
-def column_sums(table: Csr, width: int) -> ndarray:
-    return np.bincount(table.indices, table.data, width)
-
-
 def inverse_document_frequency(rows_with: ndarray, rows: int) -> ndarray:
     """The smoothed idf of scikit-learn: 1 + log((1 + rows) / (1 + df))."""
     return 1 + np.log(np.float32(1 + rows) / (1 + np.minimum(rows_with, rows)).astype(np.float32))
@@ -82,7 +85,7 @@ def inverse_document_frequency(rows_with: ndarray, rows: int) -> ndarray:
 
 def chi_squared(sums: Csr, supervision: Supervision, width: int) -> ndarray:
     """Σ (observed - expected)² / expected over the classes, as Σ observed² / expected - total, which is sparse."""
-    shares, totals = supervision.shares / supervision.shares.sum(), column_sums(sums, width)
+    shares, totals = supervision.shares / supervision.shares.sum(), sums.column_sums(width)
     squares = np.bincount(sums.indices, sums.data.astype(float) ** 2 / shares[row_numbers(sums.indptr)], width)
     return squares / np.maximum(totals, 1) - totals
 
@@ -95,7 +98,7 @@ def label_divergence(presence: Csr, width: int, smoothing: float) -> ndarray:
     """
     class_sizes = presence.row_sums(presence.data.astype(float))
     prior = (class_sizes / max(class_sizes.sum(), 1)).astype(np.float32)[row_numbers(presence.indptr)]
-    unit = 1 / (column_sums(presence, width).astype(np.float32) + np.float32(smoothing))
+    unit = 1 / (presence.column_sums(width).astype(np.float32) + np.float32(smoothing))
     # A class without the column has the share prior × smoothing × unit. Count that for all, then correct the others.
     absent = smoothing * unit * np.log(smoothing * unit)
     share = (presence.data + smoothing * prior) * unit[presence.indices]

@@ -1,11 +1,12 @@
 """Weightings turn n-gram counts into a matrix. To add one, write a class here and enter it in WEIGHTINGS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arrays.csr import Csr, padded
+from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import row_numbers
 from textlogit.data.outputs import Outputs
 from textlogit.errors import InputError
@@ -13,11 +14,11 @@ from textlogit.features.counter import family_of
 from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import (
     ColumnStatistics,
-    column_sums,
     inverse_document_frequency,
     label_divergence,
     summed_rows,
 )
+from textlogit.kernels.simd import padded
 from textlogit.limits import MAX_DENSE_ENTRIES
 
 Arrays = dict[str, ndarray]
@@ -36,6 +37,13 @@ class Counts:
     @property
     def width(self) -> int:
         return len(self.keys)
+
+    def of_columns(self, is_kept: ndarray) -> "Counts":
+        """Drop the other columns, in place."""
+        self.by_pattern.keep_columns(is_kept)
+        self.spellings.keep_columns(is_kept)
+        self.keys = self.keys[is_kept]
+        return self
 
     def matrix(self) -> Matrix:
         direct = self.by_pattern.join_every(self.patterns)
@@ -75,9 +83,13 @@ class Weighting:
         """For explanations: return a matrix with a column per n-gram. Times `ngram_weights`, it gives the scores."""
         return self.apply(counts, arrays)
 
-    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights: ndarray) -> ndarray:
-        """Return the rows of weights for these n-grams, given those for the columns of `apply`."""
-        return weights[ngrams]
+    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights_of: Callable[[ndarray], ndarray]) -> ndarray:
+        """Return the rows of weights for these n-grams, given a way to those for the columns of `apply`."""
+        return weights_of(ngrams)
+
+    def mean_squares(self, keys: ndarray, arrays: Arrays, row_shares: ndarray) -> ndarray:
+        """Return about the mean square of each column of `by_ngram`, from the share of rows that have its n-gram."""
+        return row_shares
 
 
 class Binary(Weighting):
@@ -115,8 +127,8 @@ class ClassCounts(Weighting):
     def by_ngram(self, counts: Counts, arrays: Arrays) -> Matrix:
         return counts.matrix()
 
-    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights: ndarray) -> ndarray:
-        return arrays["by_class"][ngrams].astype(np.float64) @ weights
+    def ngram_weights(self, ngrams: ndarray, arrays: Arrays, weights_of: Callable[[ndarray], ndarray]) -> ndarray:
+        return arrays["by_class"][ngrams].astype(np.float64) @ weights_of(np.arange(arrays["by_class"].shape[1]))
 
 
 class ClassShares(ClassCounts):
@@ -131,7 +143,7 @@ class ClassShares(ClassCounts):
     def fit(self, counts: Counts, statistics: ColumnStatistics) -> Arrays:
         table = super().fit(counts, statistics)["by_class"]
         direct = counts.matrix().direct
-        uses = (column_sums(direct, counts.width) + column_sums(counts.spellings, counts.width)).astype(np.float32)
+        uses = (direct.column_sums(counts.width) + counts.spellings.column_sums(counts.width)).astype(np.float32)
         return {"by_class": (table - uses[:, None] * self._shares(statistics)) / (uses[:, None] + self.SMOOTHING)}
 
     def apply_to_training(self, counts: Counts, arrays: Arrays, statistics: ColumnStatistics) -> Matrix:
@@ -173,6 +185,10 @@ class TfIdf(Weighting):
             counts.words.to_tfidf(lengths)  # The sum of the words' vectors, over the root of their squared lengths.
         return counts.matrix()
 
+    def mean_squares(self, keys: ndarray, arrays: Arrays, row_shares: ndarray) -> ndarray:
+        squares, families = row_shares * arrays["idf"] ** 2, family_of(keys)
+        return squares / np.bincount(families, squares).astype(np.float32)[families]  # Each family has the length 1.
+
 
 class Relevance(TfIdf):
     """TF-IDF with a flatter idf, times a power of how much each column says about the label."""
@@ -189,9 +205,10 @@ class Relevance(TfIdf):
         divergence = label_divergence(statistics.presence, counts.width, self.SMOOTHING)
         factor = (divergence + self.DIVERGENCE_FLOOR) ** self.DIVERGENCE_POWER
         factor *= self.FAMILY_WEIGHTS[family_of(counts.keys)]
-        squares = counts.by_pattern.column_squares(counts.width)
-        squares += counts.spellings.column_squares(counts.width, counts.words.column_squares(len(counts.spellings)))
-        mean_square = float((squares * factor * factor).sum()) / len(targets)
+        of_words = counts.words.column_sums(len(counts.spellings), power=2)
+        squares = counts.by_pattern.column_sums(counts.width, power=2)
+        squares += counts.spellings.column_sums(counts.width, power=2, row_weights=of_words)
+        mean_square = float((squares * factor * factor).sum()) / len(counts.words)
         return factor * np.float32(row_length(targets.outputs) / np.sqrt(mean_square or 1))
 
 

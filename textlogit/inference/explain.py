@@ -68,7 +68,7 @@ def explain(scorer: Scorer, head: Head, row: Inputs, label: Any = None) -> Expla
     values = [f"{name}={cell.to_list()[0]}" for name, cell in zip(names.categories, row.categories, strict=True)]
     totals = [sum((share for _, share in words), 0.0) for words in of_texts] + of_categories
     word_columns = [name for name, words in zip(names.texts, of_texts, strict=False) for _ in words]
-    of_vectors = None if vectors is None else vectors[0] @ (scorer.weights.of_columns[-vectors.shape[1] :] @ direction)
+    of_vectors = None if vectors is None else vectors[0] @ (scorer.weights.of_vectors(vectors.shape[1]) @ direction)
     return Explanation(
         label=classes[at],
         probability=float(chances[at]),

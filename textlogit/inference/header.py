@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from textlogit.arrays.vocabulary import ALL_KEY_BITS
 from textlogit.data.inputs import Columns
 from textlogit.encoder.source import EncoderId
 from textlogit.features.readings import Role
 from textlogit.inference.head import Threshold
+from textlogit.inference.packing import Packed
 from textlogit.inference.profile import Profile
 from textlogit.settings.params import Kind, Ngrams, Positive, Preprocess, Whole
 from textlogit.settings.schema import Rule, convert
@@ -21,6 +23,7 @@ class BlockHeader:
     role: Role
     column: Whole
     ngrams: Ngrams
+    key_bits: Annotated[int, Rule("from 1 to 62", lambda value: 1 <= value <= ALL_KEY_BITS)]
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Header:
     promised: tuple[Threshold, ...] = ()
     reach: Positive | None = None
     profile: Profile | None = None
+    packed: tuple[Packed, ...] = ()
+    weight_rows: Whole | None = None  # Only if the weights are sparse
 
 
 def parse_header(values: dict[str, Any]) -> Header:
@@ -63,7 +68,7 @@ def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
     return values | {
         "columns": {},
         "preprocess": preprocess,
-        "blocks": [{"role": "texts", "column": 0, "ngrams": vars(ngrams)}],
+        "blocks": [{"role": "texts", "column": 0, "ngrams": vars(ngrams), "key_bits": ALL_KEY_BITS}],
         "hidden_from_encoder": [],
         "several_labels": None,
         "label_separator": None,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from textlogit import limits
 from textlogit.arrays.strings import Strings
@@ -23,14 +23,15 @@ from textlogit.features.weightings import WEIGHTINGS
 from textlogit.files import replacing
 from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead
 from textlogit.inference.header import FORMAT, BlockHeader, Header, SeveralLabels, parse_header
+from textlogit.inference.packing import Arrays, Packed, pack, unpack
 from textlogit.inference.profile import Profile
 from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
 from textlogit.settings.schema import check_choice
 from textlogit.text.tokenizers import STORED_TOKENIZERS
 
-Arrays = dict[str, ndarray]
 _HEAD_ARRAYS = ("curve", "tails", "thresholds", "offsets", "preferences")
+_MOST_DIMENSIONS = 2**16  # Of an encoder
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,36 +46,57 @@ class Contents:
 
 
 def write(model: Contents, path: str | Path) -> None:
-    header = json.dumps(asdict(_header_of(model, path)))
-    arrays = {
-        "weights": model.scorer.weights.packed(),
-        "words": np.frombuffer("\0".join(model.words.to_list()).encode(), np.uint8),
-    }
-    for number, block in enumerate(model.scorer.featurizer.blocks):
+    data = encoded(model)
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+def encoded(model: Contents) -> bytes:
+    """Return the file's bytes."""
+    entries, arrays = packed_scorer(
+        model.scorer, words=np.frombuffer("\0".join(model.words.to_list()).encode(), np.uint8)
+    )
+    arrays |= {name: array for name in _HEAD_ARRAYS if (array := getattr(model.head, name, None)) is not None}
+    header = json.dumps(asdict(_header_of(model, entries)), separators=(",", ":"))
+    return save({**arrays, "checksum": _checksum(header, arrays)}, {"textlogit": header})
+
+
+def packed_scorer(scorer: Scorer, **others: ndarray) -> tuple[tuple[Packed, ...], Arrays]:
+    """Pack the n-grams and their weights.
+
+    In sorted order, keys differ little from their neighbours. The commonest n-grams come first, which also keeps them
+    together in the processor's cache once they are loaded.
+    """
+    scorer = scorer.with_ngrams([_in_order(block) for block in scorer.featurizer.blocks])
+    arrays = {"weights": scorer.weights.numbers, **others}
+    if scorer.weights.is_sparse:
+        places, arrays["weights"] = scorer.weights.nonzero()
+        arrays["places"] = places.astype(np.uint64)
+    for number, block in enumerate(scorer.featurizer.blocks):
         own = {"keys": block.vocabulary.keys, **block.arrays}
         arrays |= {_array_name(name, number): array for name, array in own.items()}
-    arrays |= {name: array for name in _HEAD_ARRAYS if (array := getattr(model.head, name, None)) is not None}
-    with replacing(path) as partial:
-        mode = partial.stat().st_mode  # safetensors makes its file private.
-        try:
-            save_file({**arrays, "checksum": _checksum(header, arrays)}, partial, {"textlogit": header})
-        except SafetensorError as error:
-            raise OSError(error) from error
-        partial.chmod(mode)
+    return pack(arrays)
 
 
-def _header_of(model: Contents, path: str | Path) -> Header:
+def _in_order(block: Block) -> ndarray:
+    by_key = np.argsort(block.vocabulary.keys)
+    return by_key[np.argsort(block.arrays["idf"][by_key], kind="stable")] if "idf" in block.arrays else by_key
+
+
+def _header_of(model: Contents, packed: tuple[Packed, ...]) -> Header:
     scorer, head = model.scorer, model.head
     classes = tuple(label.item() if isinstance(label, np.generic) else label for label in head.classes)
     if not all(type(label) in (bool, int, float, str) for label in classes):
-        raise InputError(f"cannot write {path}: a model file holds only strings and numbers as labels; convert them")
+        raise InputError("a model file holds only strings and numbers as labels; convert them")
     return Header(
         format=FORMAT,
         classes=classes,
         class_type=head.classes.dtype.str if head.classes.dtype.kind != "T" else "|O",
         columns=scorer.columns,
         preprocess=scorer.preprocess,
-        blocks=tuple(BlockHeader(*block.reading, block.ngrams) for block in scorer.featurizer.blocks),
+        blocks=tuple(
+            BlockHeader(*block.reading, block.ngrams, block.vocabulary.key_bits) for block in scorer.featurizer.blocks
+        ),
         encoder=scorer.encoder,
         hidden_from_encoder=scorer.hidden_from_encoder,
         temperature=head.temperature if isinstance(head, OneLabelHead) else None,
@@ -83,6 +105,8 @@ def _header_of(model: Contents, path: str | Path) -> Header:
         promised=head.promised,
         reach=head.reach if isinstance(head, OneLabelHead) else None,
         profile=model.profile,
+        packed=packed,
+        weight_rows=len(scorer.weights) if scorer.weights.is_sparse else None,
     )
 
 
@@ -116,27 +140,38 @@ def read(path: str | Path) -> Contents:
     try:
         _require(np.array_equal(arrays.pop("checksum", ()), _checksum(text, arrays)), "its checksum is wrong")
         return _assemble(parse_header(values), values["classes"], arrays)
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, zlib.error) as error:
         raise InputError(f"{path} is damaged ({error}); copy or train it again") from error
 
 
 def _assemble(header: Header, labels: list[Any], arrays: Arrays) -> Contents:
     """Take each array out of `arrays` as it is used, so that one too many shows."""
     check_choice("tokenizer", header.preprocess.tokenizer, STORED_TOKENIZERS)
+    arrays |= {entry.name: unpack(entry, arrays) for entry in header.packed}
     head = _head(header, _classes(header, labels), arrays)
     _require([block.role for block in header.blocks[:1]] == ["texts"], "its blocks are not valid")
     featurizer = Featurizer(tuple(_block(header, number, arrays) for number in range(len(header.blocks))))
-    rows = featurizer.spans[-1].stop + 1
-    if header.encoder and "weights" in arrays:  # The encoder's dimension is checked when it is loaded.
-        rows = max(len(arrays["weights"]), rows + 1)
-    arrays["weights"] = Weights.unpacked(arrays.get("weights", np.empty(())))
-    weights = Weights(_numbers(arrays, "weights", (rows, head.outputs.scores)))
+    weights = _weights(header, featurizer.spans[-1].stop + 1, head.outputs.scores, arrays)
     words = _listing(arrays, "words", np.uint8).tobytes().decode()
     _require(not arrays, "it has arrays that its settings do not call for")
     scorer = Scorer(header.columns, header.preprocess, featurizer, weights, header.encoder, header.hidden_from_encoder)
     return Contents(
         scorer, head, Strings.of(words.split("\0") if words else []), header.label_separator, _profile(header)
     )
+
+
+def _weights(header: Header, rows: int, scores: int, arrays: Arrays) -> Weights:
+    stored = arrays.get("weights", np.empty(0))
+    if header.encoder:  # Its dimension is checked when it is loaded.
+        rows = int(np.clip(header.weight_rows or len(stored), rows + 1, rows + _MOST_DIMENSIONS))
+    if header.weight_rows is None:
+        if stored.dtype == np.uint16:  # Format 1 has the upper halves of float32 numbers.
+            arrays["weights"] = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+        return Weights.dense(_numbers(arrays, "weights", (rows, scores)))
+    places = _listing(arrays, "places", np.uint64)
+    is_in_order = (places[1:] > places[:-1]).all() and places.max(initial=0) < rows * scores
+    _require(header.weight_rows == rows and scores > 1 and bool(is_in_order), "its weights' places are not valid")
+    return Weights.sparse(places.view(np.int64), _numbers(arrays, "weights", places.shape), rows, scores)
 
 
 def _classes(header: Header, labels: list[Any]) -> ndarray:
@@ -176,7 +211,7 @@ def _block(header: Header, number: int, arrays: Arrays) -> Block:
     keys = _listing(arrays, _array_name("keys", number), np.uint64)
     shapes = WEIGHTINGS[block.ngrams.weighting].shapes(len(keys), len(header.classes))
     own = {name: _numbers(arrays, _array_name(name, number), shape) for name, shape in shapes.items()}
-    return Block(Reading(block.role, block.column), block.ngrams, Vocabulary(keys), own)
+    return Block(Reading(block.role, block.column), block.ngrams, Vocabulary(keys, key_bits=block.key_bits), own)
 
 
 def _numbers(arrays: Arrays, name: str, shape: tuple[int, ...]) -> ndarray:

@@ -64,14 +64,14 @@ def _scores_alone(scorer: Scorer, words: Strings) -> ndarray:
     """Return each word's scores in the block that all texts share, without the bias or pairs with the text's marks."""
     block, weights = scorer.featurizer.blocks[0], scorer.weights
     if not len(block.vocabulary) and (vectors := scorer.vectors(Inputs((words,)))) is not None:
-        return vectors @ weights.of_columns[-vectors.shape[1] :]  # The model has no n-grams, but an encoder.
+        return vectors @ weights.of_vectors(vectors.shape[1])  # The model has no n-grams, but an encoder.
     tokens, lengths = _as_tokens(words, scorer.preprocess.tokenizer), block.ngrams.ngram_range
     counts = count_features(replace(block.ngrams, ngram_range=None), tokens, block.vocabulary)
     if lengths:  # Counted here, since the block would add the marks and the skipping pairs
         counts.by_pattern = count(words_of(tokens), Patterns.words(1, lengths[1]), block.vocabulary)
     matrix = block.weighting.apply(counts, block.arrays)
     # The matrix takes the row after its own columns for the bias.
-    return weights.scores(matrix) - weights.values[matrix.columns]
+    return weights.scores(matrix) - weights.rows(np.array([matrix.columns]))
 
 
 def _as_tokens(words: Strings, tokenizer: str) -> Tokens:

@@ -1,49 +1,91 @@
-"""A model's weights, as the kernels read them and as the file stores them."""
+"""A model's weights."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers
+from textlogit.arrays.weight_tables import WeightTable, dense_rows, last_row, with_full_rows
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.simd import LANES
 
 
+@dataclass(frozen=True, eq=False)
 class Weights:
     """A float32 row for each column of the matrix, and then the bias. Each row has a number for each score."""
 
-    def __init__(self, values: ndarray) -> None:
+    table: WeightTable
+    lanes: int  # The scores of a row
+
+    @staticmethod
+    def dense(values: ndarray) -> "Weights":
+        """Copy rows × scores numbers."""
         # The kernels read whole vectors, so up to seven numbers past the bias. Spare rows of zeros make that safe.
-        self._padded = np.zeros((len(values) + LANES, values.shape[1]), np.float32)
-        self.values[:] = values
+        table = np.zeros((len(values) + LANES, values.shape[1]), np.float32)
+        table[:-LANES] = values
+        return Weights(table, values.shape[1])
+
+    @staticmethod
+    def sparse(places: ndarray, values: ndarray, rows: int, lanes: int) -> "Weights":
+        """Take the values that are not 0, and their rising places in the flattened rows × scores."""
+        features, scores = np.divmod(places, lanes)
+        table = Csr(offsets_of(np.bincount(features, minlength=rows)), scores.astype(np.int32), values)
+        return Weights(with_full_rows(table, lanes), lanes)
+
+    def __len__(self) -> int:
+        return len(self.table) if isinstance(self.table, Csr) else len(self.table) - LANES
 
     @property
-    def values(self) -> ndarray:
-        return self._padded[:-LANES]
+    def is_sparse(self) -> bool:
+        return isinstance(self.table, Csr)
 
     @property
-    def of_columns(self) -> ndarray:
-        return self.values[:-1]
+    def numbers(self) -> ndarray:
+        """All weights, in place: rows × scores or, if they are sparse, one entry after another."""
+        return self.table.data if isinstance(self.table, Csr) else self.table[:-LANES]
 
     @property
     def bias(self) -> ndarray:
-        return self.values[-1]
+        return last_row(self.table if self.is_sparse else self.numbers, self.lanes)
+
+    def rows(self, features: ndarray) -> ndarray:
+        """Return a copy of some rows, as features × scores."""
+        return dense_rows(self.table, features, self.lanes)
+
+    def of_vectors(self, dimensions: int) -> ndarray:
+        """Return the rows of the sentence vectors, which stand before the bias."""
+        return self.rows(np.arange(len(self) - 1 - dimensions, len(self) - 1))
+
+    def take(self, features: ndarray) -> "Weights":
+        """The last of them must be the bias."""
+        if isinstance(self.table, Csr):
+            return Weights(self.table.take(features), self.lanes)
+        return Weights.dense(self.table.take(features, axis=0))
+
+    def with_numbers(self, numbers: ndarray) -> "Weights":
+        """Return other weights in the places of `numbers`."""
+        if isinstance(self.table, Csr):
+            return Weights(replace(self.table, data=numbers), self.lanes)
+        return Weights.dense(numbers)
+
+    def spread(self, per_row: ndarray) -> ndarray:
+        """Return a number for each row in a shape that combines with `numbers`."""
+        return np.repeat(per_row, lengths_of(self.table.indptr)) if isinstance(self.table, Csr) else per_row[:, None]
+
+    def row_squares(self) -> ndarray:
+        if isinstance(self.table, Csr):
+            return self.table.row_sums(np.square(self.table.data, dtype=np.float64))
+        return np.einsum("ij,ij->i", self.numbers, self.numbers)
+
+    def nonzero(self) -> tuple[ndarray, ndarray]:
+        """Return the places and values that `sparse` takes."""
+        entries = np.flatnonzero(self.numbers.ravel() != 0)
+        values = self.numbers.ravel()[entries]
+        if isinstance(self.table, Csr):
+            return row_numbers(self.table.indptr)[entries] * np.int64(self.lanes) + self.table.indices[entries], values
+        return entries, values
 
     def scores(self, matrix: Matrix) -> ndarray:
-        return matrix.scores(self._padded, self._padded.shape[1])
-
-    def round_to_bfloat16(self) -> None:
-        """Keep only the upper two bytes of each weight, so that the file is half as large.
-
-        A weight moves by at most 0.4%, far less than another order of the training rows would move it.
-        """
-        bits = self._padded.view(np.uint32)
-        bits += 0x8000
-        bits &= 0xFFFF0000
-
-    def packed(self) -> ndarray:
-        """Return the upper two bytes of each weight if that loses nothing, and otherwise all four."""
-        halves = self.values.view("<u2")
-        return self.values if halves[:, ::2].any() else halves[:, 1::2].copy()
-
-    @staticmethod
-    def unpacked(stored: ndarray) -> ndarray:
-        return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32) if stored.dtype == np.uint16 else stored
+        return matrix.scores(self.table, self.lanes)

@@ -5,6 +5,7 @@ n-gram in the text, and each occurrence's share equally among the tokens that it
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +47,7 @@ def column_shares(
     of_words, of_categories = np.zeros(len(row.cells.ids)), np.zeros(len(row.categories))
     for block, span in zip(scorer.featurizer.blocks, scorer.featurizer.spans, strict=True):
         role, column = block.reading
-        weights = scorer.weights.of_columns[span.start : span.stop]
-        shares = _token_shares(block, weights, block.reading.tokens(row), direction)
+        shares = _token_shares(block, partial(scorer.ngram_weights, block, span), block.reading.tokens(row), direction)
         if role == "category":
             of_categories[column] = shares.sum()
         else:
@@ -57,8 +57,10 @@ def column_shares(
     return [list(zip(words, own.tolist(), strict=True)) for words, own in texts], of_categories.tolist()
 
 
-def _token_shares(block: Block, weights: ndarray, tokens: Tokens, direction: ndarray) -> ndarray:
-    """Return each token's share of what one block adds. `weights` are the rows of that block."""
+def _token_shares(
+    block: Block, weights_of: Callable[[ndarray], ndarray], tokens: Tokens, direction: ndarray
+) -> ndarray:
+    """Return each token's share of what one block adds. `weights_of` gives the weights of that block's n-grams."""
     shares = np.zeros(len(tokens.ids))
     if not len(shares):
         return shares
@@ -68,7 +70,7 @@ def _token_shares(block: Block, weights: ndarray, tokens: Tokens, direction: nda
     words, spellings = matrix.words, matrix.spellings
 
     def terms_of(entries: Csr) -> ndarray:
-        return entries.data * (weighting.ngram_weights(entries.indices, block.arrays, weights) @ direction)
+        return entries.data * (weights_of(entries.indices) @ direction)
 
     if word_patterns:
         found = [_find(shape, pattern, tokens, vocabulary) for pattern in word_patterns for shape in _shapes(pattern)]

@@ -6,10 +6,11 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import inner, kernel
-from textlogit.kernels.hashing import find, home, mix
-from textlogit.kernels.simd import prefetch
+from textlogit.kernels.hashing import enter, home, look_up, mix
 
 FAMILY_SHIFT = np.uint64(62)
+BATCH = 1024  # Keys that are looked up together, from as many rows as it takes
+_COLUMN_BITS, _COLUMN_MASK = np.uint64(30), np.uint64(2**30 - 1)
 
 
 class Pattern(NamedTuple):
@@ -27,7 +28,7 @@ FAMILY, SHORTEST, LONGEST, FARTHEST, EDGE = range(len(Pattern._fields))
 
 
 @inner
-def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> int:
+def _row_keys(units: ndarray, length: int, pattern: ndarray, key_mask: np.uint64, found: ndarray) -> int:
     """Write the keys of one row's n-grams to `found`, and return their number.
 
     The row is at the start of `units`. The second half of `units` holds, for each place, the key of the n-gram that
@@ -47,20 +48,29 @@ def _row_keys(units: ndarray, length: int, pattern: ndarray, found: ndarray) -> 
                 units[np.uint64(spare + at)] = mix(units[np.uint64(spare + at)], units[np.uint64(at + n - 1)])
         if n >= pattern[SHORTEST]:
             edge = 1 if n == 1 and pattern[EDGE] != 0 else 0  # Every row has the marks, so alone they are not counted.
-            for at in range(edge, length - n + 1 - edge):
-                found[np.uint64(count)] = units[np.uint64(spare + at)]
-                count += 1
+            for at in range(length - n + 1 - 2 * edge):
+                found[np.uint64(count + at)] = units[np.uint64(spare + edge + at)]
+            count += length - n + 1 - 2 * edge
     for at in range(count):
-        found[np.uint64(at)] = found[np.uint64(at)] >> np.uint64(2) | family << FAMILY_SHIFT
+        found[np.uint64(at)] = found[np.uint64(at)] >> np.uint64(2) & key_mask | family << FAMILY_SHIFT
     return count
+
+
+class Scratch(NamedTuple):
+    units: ndarray  # Twice the longest row, with its marks
+    found: ndarray  # BATCH keys, and those of the longest row
+    columns: ndarray  # As long as `found`, as is the next
+    pending: ndarray
+    places: ndarray  # Zeros. A power of two, well above the most keys that a row has for one pattern.
 
 
 @kernel
 def count_ngrams(
     rows: tuple[ndarray, ndarray, ndarray],
     patterns: ndarray,
+    key_mask: np.uint64,
     table: tuple[ndarray, ndarray],
-    scratch: tuple[ndarray, ndarray, ndarray],
+    scratch: Scratch,
     matrix: tuple[ndarray, ndarray, ndarray],
     row: int,
     size: int,
@@ -71,68 +81,68 @@ def count_ngrams(
     The table holds `size` keys. If `grow`, new ones join it, and the kernel stops when it may lack room;
     otherwise they are ignored. Returns the new `row` and `size`.
     """
-    (unit_keys, ids, offsets), (slots, keys) = rows, table
-    (units, found, places), (indptr, indices, counts) = scratch, matrix
-    while row < len(offsets) - 1 and not (grow and size + len(found) * len(patterns) > len(keys)):
-        for which in range(len(patterns)):
-            pattern = patterns[which]
+    (unit_keys, ids, offsets), indptr, units, found = rows, matrix[0], scratch.units, scratch.found
+    while row < len(offsets) - 1 and not (grow and size + len(found) > len(table[1])):
+        first, count = row * len(patterns), 0
+        while row < len(offsets) - 1 and count < BATCH:
             start, length = offsets[row], offsets[row + 1] - offsets[row]
-            edge = 1 if pattern[EDGE] != 0 and length > 0 else 0
-            units[0] = units[length + edge] = pattern[EDGE]
-            for at in range(length):
-                units[np.uint64(at + edge)] = unit_keys[np.uint32(ids[np.uint64(start + at)])]
-            number = _row_keys(units, length + 2 * edge, pattern, found)
-            # A look-up reads a slot and then a key. Fetching all slots, then all keys, lets the cache misses overlap.
-            for at in range(number):
-                prefetch(slots, home(slots, found[np.uint64(at)]))
-            for at in range(number):
-                prefetch(keys, slots[home(slots, found[np.uint64(at)])] - 1)
-            first = end = indptr[row * len(patterns) + which]
-            for at in range(number):
-                key = found[np.uint64(at)]
-                slot = find(slots, keys, key)
-                if slots[slot] == 0:
-                    if not grow:
-                        continue
-                    keys[size] = key
-                    size += 1
-                    slots[slot] = size
-                column = slots[slot] - 1
-                # `places` is a small hash table that finds repeats within the row. It is never cleared: a slot that
-                # points before the row's `first` entry is left from an earlier row, and counts as empty.
-                slot = home(places, key)
-                while places[slot] > first and indices[np.uint64(places[slot] - 1)] != column:
-                    slot = home(places, slot + np.uint64(1))
-                if places[slot] > first:
-                    counts[np.uint64(places[slot] - 1)] += 1
-                else:
-                    indices[np.uint64(end)], counts[np.uint64(end)] = column, 1
-                    end += 1
-                    places[slot] = end
-            indptr[row * len(patterns) + which + 1] = end
-        row += 1
+            for which in range(len(patterns)):
+                pattern = patterns[which]
+                edge = 1 if pattern[EDGE] != 0 and length > 0 else 0
+                units[0] = units[length + edge] = pattern[EDGE]
+                for at in range(length):
+                    units[np.uint64(at + edge)] = unit_keys[np.uint32(ids[np.uint64(start + at)])]
+                count += _row_keys(units, length + 2 * edge, pattern, key_mask, found[count:])
+                indptr[row * len(patterns) + which + 1] = count  # For now, where its keys end in the batch
+            row += 1
+        if grow:
+            size = enter(table, found[:count], scratch.columns, size)
+        else:
+            look_up(table, found[:count], scratch.columns, scratch.pending)
+        start = 0
+        for out in range(first, row * len(patterns)):
+            stop = indptr[out + 1]
+            indptr[out + 1] = _tally(scratch.columns[start:stop], scratch.places, matrix, np.uint64(indptr[out]))
+            start = stop
     return row, size
 
 
+@inner
+def _tally(columns: ndarray, places: ndarray, matrix: tuple[ndarray, ndarray, ndarray], first: np.uint64) -> np.uint64:
+    """Write one row's columns with their counts from the entry `first` on, and return where they end. -1 is no column.
+
+    `places` is a small hash table that finds the repeats. A slot holds a column, and above it the end of its entry.
+    It is never cleared: a slot that points before the row is left from an earlier one, and counts as empty.
+    """
+    _, indices, counts = matrix
+    known = np.uint64(0)
+    for column in columns:
+        columns[known] = column
+        known += np.uint64(column >= 0)
+    end, one = first, np.uint64(1)
+    for at in range(known):
+        column = np.uint64(columns[at])
+        slot = home(places, column)
+        while (places[slot] >> _COLUMN_BITS > first) & (places[slot] & _COLUMN_MASK != column):
+            slot = home(places, slot + one)
+        is_new = places[slot] >> _COLUMN_BITS <= first
+        indices[end], counts[end] = column, 0  # Always written, but kept only if new, which avoids a branch.
+        end += np.uint64(is_new)
+        own_end = end if is_new else places[slot] >> _COLUMN_BITS
+        counts[own_end - one] += np.float32(1)
+        places[slot] = own_end << _COLUMN_BITS | column
+    return end
+
+
 @kernel
-def number_rows(rows: tuple[ndarray, ndarray, ndarray], table: tuple[ndarray, ndarray], out: ndarray) -> None:
-    """Give equal rows equal numbers, in order of first appearance. The empty table has room for all rows."""
-    (unit_keys, ids, offsets), (slots, keys) = rows, table
-    row_keys = out.view(np.uint64)
+def row_keys(rows: tuple[ndarray, ndarray, ndarray], out: ndarray) -> None:
+    """Write a key for each whole row."""
+    unit_keys, ids, offsets = rows
     for row in range(len(out)):
         key = np.uint64(1)
         for at in range(offsets[row], offsets[row + 1]):
             key = mix(key, unit_keys[np.uint32(ids[np.uint64(at)])])
-        row_keys[row] = key
-    size = 0
-    for row in range(len(out)):
-        prefetch(slots, home(slots, row_keys[min(row + 16, len(out) - 1)]))
-        slot = find(slots, keys, row_keys[row])
-        if slots[slot] == 0:
-            keys[size] = row_keys[row]
-            size += 1
-            slots[slot] = size
-        out[row] = slots[slot] - 1
+        out[row] = key
 
 
 @kernel

@@ -8,7 +8,6 @@ from numpy import ndarray
 from textlogit.kernels.compiler import Kernel, kernel
 from textlogit.kernels.lanes import Lanes, Sizes, lanes_of
 from textlogit.kernels.optimizers import State
-from textlogit.kernels.simd import LANES, load, splat, store
 from textlogit.kernels.training_rows import Buffers, TrainingRows, gather, look_ahead, mark_labels
 
 
@@ -56,10 +55,11 @@ def loss_kernel(loss: Kernel) -> Kernel:
 
 @kernel
 def add_to_mean(table: ndarray, mean: ndarray, count: int) -> None:
-    """Turn the mean of `count - 1` snapshots of the weights into the mean of those and the weights in `table`."""
-    share = splat(table.dtype.type(1 / count))
-    for feature in range(len(table)):
-        for lane in range(0, mean.shape[1], LANES):
-            at = feature * mean.shape[1] + lane
-            old, new = load(mean, at), load(table, feature * table.shape[1] + lane)
-            store(mean, at, old + (new - old) * share)
+    """Turn the mean of `count - 1` snapshots of the weights into the mean of those and the weights in `table`.
+
+    The rows of `mean` may be shorter than the table's.
+    """
+    share = table.dtype.type(1 / count)
+    for row in range(len(table)):
+        for at in range(mean.shape[1]):
+            mean[row, at] += (table[row, at] - mean[row, at]) * share

@@ -35,6 +35,55 @@ def find(slots: ndarray, keys: ndarray, key: np.uint64) -> np.uint64:
     return slot
 
 
+@inner
+def look_up(table: tuple[ndarray, ndarray], wanted: ndarray, numbers: ndarray, pending: ndarray) -> None:
+    """Write each wanted key's number, or -1. `pending` is scratch space.
+
+    No branch depends on a key, since the processor could not foresee it, and so all reads from memory overlap.
+    The keys whose slot holds another key try their next slot in a further round.
+    """
+    slots, keys = table
+    for at in range(len(wanted)):
+        numbers[at] = slots[home(slots, wanted[at])] - 1
+    left = step = np.uint64(0)
+    for at in range(len(wanted)):
+        pending[left] = at
+        left += _is_another(keys, numbers[at], wanted[at])
+    while left:
+        count, left, step = left, np.uint64(0), step + np.uint64(1)
+        for turn in range(count):
+            place = np.uint32(pending[turn])
+            numbers[place] = slots[home(slots, wanted[place] + step)] - 1
+            pending[left] = place
+            left += _is_another(keys, numbers[place], wanted[place])
+
+
+@inner
+def _is_another(keys: ndarray, number: int, key: np.uint64) -> np.uint64:
+    return np.uint64((number >= 0) & (keys[np.uint32(max(number, 0))] != key))
+
+
+@inner
+def enter(table: tuple[ndarray, ndarray], wanted: ndarray, numbers: ndarray, size: int) -> int:
+    """Write each wanted key's number. New keys join the table, which has `size` keys. Return its new size."""
+    slots, keys = table
+    for at in range(len(wanted)):
+        prefetch(slots, home(slots, wanted[min(at + 16, len(wanted) - 1)]))
+        prefetch(keys, slots[home(slots, wanted[min(at + 8, len(wanted) - 1)])] - 1)
+        slot = find(slots, keys, wanted[at])
+        if slots[slot] == 0:
+            keys[size] = wanted[at]
+            size += 1
+            slots[slot] = size
+        numbers[at] = slots[slot] - 1
+    return size
+
+
+@kernel
+def number_keys(table: tuple[ndarray, ndarray], wanted: ndarray, numbers: ndarray, size: int) -> int:
+    return enter(table, wanted, numbers, size)
+
+
 @kernel
 def fill_slots(slots: ndarray, keys: ndarray) -> None:
     """Enter distinct keys into an empty table, whose length is a power of two above the number of keys."""

@@ -11,6 +11,8 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import inner
+from textlogit.kernels.products import add_product
+from textlogit.kernels.simd import any_nonzero, load, splat, store
 
 _CACHE_LINE = 64  # Bytes
 
@@ -38,6 +40,7 @@ class Row(NamedTuple):
 
     columns: ndarray
     values: ndarray
+    spare: ndarray  # Room for a number for each entry
     weight: np.floating
     seen: int  # How many rows were learnt before this one, over all epochs
 
@@ -45,6 +48,21 @@ class Row(NamedTuple):
 @inner
 def lanes_of(run: int, sizes: Sizes) -> slice:
     return slice(run * sizes.outputs, (run + 1) * sizes.outputs)
+
+
+@inner
+def multiply(table: ndarray, row: Row, scores: ndarray) -> None:
+    """Write the product of the row and the weights as they are stored."""
+    scores[:] = 0
+    add_product(row.columns, row.values, 0, len(row.columns), table, scores)
+
+
+@inner
+def to_move(lanes: Lanes, lane: int, row: Row) -> bool:
+    """Turn one vector of the gradient into its move, rate × row weight × gradient. Tell whether any lane moves."""
+    move = load(lanes.gradient, lane) * load(lanes.rates, lane) * splat(row.weight)
+    store(lanes.gradient, lane, move)
+    return any_nonzero(move)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> ndarray:

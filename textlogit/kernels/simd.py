@@ -13,8 +13,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from textlogit.arithmetic import ceil_div
+
 LANES = 8
 _INT32 = ir.IntType(32)
+
+
+def padded(width: int) -> int:
+    """Round a number of lanes up to whole vectors."""
+    return ceil_div(width, LANES) * LANES
 
 
 class Vector(types.Type):

@@ -8,10 +8,11 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from textlogit.kernels.compiler import inner, kernel
-from textlogit.kernels.simd import LANES, load, prefetch, splat, store
+from textlogit.kernels.compiler import kernel
+from textlogit.kernels.simd import prefetch
 
 Rows = tuple[ndarray, ndarray, ndarray]
+_TINY = np.float32(1e-30)
 
 
 @kernel
@@ -66,21 +67,22 @@ def weigh(matrix: Rows, scale: ndarray, as_tfidf: bool, lengths: ndarray) -> Non
 
 
 @kernel
-def add_squares(matrix: Rows, row_weights: ndarray, sums: ndarray) -> None:
-    """Add each entry's square, times its row's weight, to its column's sum. Empty `row_weights` stand for all 1."""
+def add_columns(matrix: Rows, power: int, row_weights: ndarray, sums: ndarray) -> None:
+    """Add each entry's power, times its row's weight, to its column's sum. Empty `row_weights` stand for all 1."""
     indptr, indices, data = matrix
     for row in range(len(indptr) - 1):
         weight = row_weights[row] if len(row_weights) else 1.0
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            sums[np.uint32(indices[at])] += weight * data[at] * data[at]
+            sums[np.uint32(indices[at])] += weight * (data[at] if power else 1) * (data[at] if power > 1 else 1)
 
 
 @kernel
 def sparse_product(left: Rows, right: Rows, presence: bool, sums: ndarray, out: Rows) -> None:
     """Write left @ right to `out`. With `presence`, each entry of `right` counts as 1.
 
-    `sums` is scratch space: a zero for each column. Entries must be positive, since a sum of 0 marks a column as new
-    to the row. Each column is written to `out` before it is known to be new, so `out` needs one entry to spare.
+    `sums` is scratch space: a zero for each column. A sum of 0 marks a column as new to the row, so no entry may be
+    negative, and a term of 0 counts as a tiny one. Each column is written to `out` before it is known to be new, so
+    `out` needs one entry to spare.
     """
     indptr, indices, data = out
     end = 0
@@ -91,43 +93,45 @@ def sparse_product(left: Rows, right: Rows, presence: bool, sums: ndarray, out: 
                 column = np.uint32(right[1][at])
                 indices[np.uint64(end)] = column
                 end += sums[column] == 0
-                sums[column] += factor if presence else factor * right[2][at]
+                sums[column] += max(factor if presence else factor * right[2][at], _TINY)
         for at in range(np.uint64(indptr[row]), np.uint64(end)):
             column = np.uint32(indices[at])
             data[at], sums[column] = sums[column], 0
         indptr[row + 1] = end
 
 
-@inner
-def add_product(
-    columns: ndarray, values: ndarray, start: int, stop: int, weights: ndarray, stride: int, out: ndarray
-) -> None:
-    """Add Σ values[i] × weights[columns[i]] to `out`, for i from `start` to `stop`.
-
-    The length of `out` is a whole number of vectors. A column's weights begin at weights.flat[column × stride].
-    """
-    at = np.uint64(start)
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
-    while at + four <= np.uint64(stop):  # Four at a time, so that the additions do not wait for each other.
-        a, b = columns[at] * stride, columns[at + one] * stride
-        c, d = columns[at + two] * stride, columns[at + three] * stride
-        xa, xb = splat(values[at]), splat(values[at + one])
-        xc, xd = splat(values[at + two]), splat(values[at + three])
-        for lane in range(0, len(out), LANES):
-            first = xa * load(weights, a + lane) + xb * load(weights, b + lane)
-            second = xc * load(weights, c + lane) + xd * load(weights, d + lane)
-            store(out, lane, load(out, lane) + (first + second))
-        at += four
-    while at < np.uint64(stop):
-        a, xa = columns[at] * stride, splat(values[at])
-        for lane in range(0, len(out), LANES):
-            store(out, lane, load(out, lane) + xa * load(weights, a + lane))
-        at += one
+@kernel
+def transpose(matrix: Rows, free: ndarray, indices: ndarray, data: ndarray) -> None:
+    """Write the transposed entries. `free` has, for each column, where its next entry goes."""
+    for row in range(len(matrix[0]) - 1):
+        for at in range(np.uint64(matrix[0][row]), np.uint64(matrix[0][row + 1])):
+            column = np.uint32(matrix[1][at])
+            place = np.uint64(free[column])
+            indices[place], data[place] = row, matrix[2][at]
+            free[column] += 1
 
 
 @kernel
-def dense_product(matrix: Rows, weights: ndarray, stride: int, out: ndarray) -> None:
-    """Add matrix @ weights to `out`, whose rows are whole vectors long. Rows of weights begin `stride` apart."""
-    indptr, indices, data = matrix
+def fill_rows(matrix: Rows, width: int, out: Rows) -> None:
+    """Copy the rows to `out`, whose data are zeros. A row that has `width` places there gets every column, in order."""
+    (indptr, indices, data), (starts, out_indices, out_data) = matrix, out
     for row in range(len(indptr) - 1):
-        add_product(indices, data, indptr[row], indptr[row + 1], weights, stride, out[row])
+        start, is_full = starts[row], starts[row + 1] - starts[row] == width
+        for column in range(width if is_full else 0):
+            out_indices[np.uint64(start + column)] = column
+        for at in range(indptr[row], indptr[row + 1]):
+            place = np.uint64(start + (indices[at] if is_full else at - indptr[row]))
+            out_indices[place], out_data[place] = indices[at], data[at]
+
+
+@kernel
+def find_entries(matrix: Rows, width: int, rows: ndarray, columns: ndarray, places: ndarray) -> None:
+    """Write where each pair of a row and a column stands, or -1. A row of `width` entries has each column in order."""
+    indptr, indices, _ = matrix
+    for pair in range(len(rows)):
+        at, stop = indptr[rows[pair]], indptr[rows[pair] + 1]
+        if stop - at == width:
+            at += columns[pair]
+        while at < stop and indices[np.uint64(at)] != columns[pair]:
+            at += 1
+        places[pair] = at if at < stop else -1

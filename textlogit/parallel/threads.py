@@ -17,6 +17,7 @@ R = TypeVar("R")
 
 class _ThreadState(threading.local):
     confined = False
+    sharers = 1  # How many threads of enclosing pools run beside this one, itself included
     cancelled: tuple[threading.Event, ...] = ()  # One for each `thread_map` that this thread works under
 
 
@@ -47,6 +48,11 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def spare_threads() -> int:
+    """Return this thread's share of the cores. Cutting its work into more shards than that gains nothing."""
+    return max(thread_count() // _local.sharers, 1)
+
+
 def stop_if_cancelled() -> None:
     """Long work calls this between kernels, so that its thread ends soon after Ctrl-C or another thread's error."""
     for event in _local.cancelled:
@@ -54,20 +60,24 @@ def stop_if_cancelled() -> None:
             raise CancelledError
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Iterator[R]:
-    """Like `map`, on at most `most` threads. It reads only a few items ahead, so it streams."""
+def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None = None, ahead: int = 3) -> Iterator[R]:
+    """Like `map`, on at most `most` threads. It reads only `ahead` items ahead for each, so it streams."""
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2 or (threads := min(thread_count(), most or thread_count())) == 1:
         yield from map(function, chain(first, items))
         return
-    cancelled = (*_local.cancelled, threading.Event())
-    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_local, "cancelled", cancelled))
+    cancelled, sharers = (*_local.cancelled, threading.Event()), _local.sharers * threads
+
+    def inherit() -> None:
+        _local.cancelled, _local.sharers = cancelled, sharers
+
+    pool = ThreadPoolExecutor(threads, initializer=inherit)
     running: deque[Future[R]] = deque()
     try:
         while first or (first := list(islice(items, 1))):
             running.append(pool.submit(function, first.pop(0)))
-            if len(running) > 3 * threads:
+            if len(running) > ahead * threads:
                 stop_if_cancelled()
                 yield running.popleft().result()
         while running:
@@ -80,5 +90,5 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most: int | None 
 def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     """Call two functions at the same time."""
     calls: list[Callable[[], Any]] = [first, second]
-    one, other = thread_map(lambda call: call(), calls)
+    one, other = thread_map(lambda call: call(), calls, 2)
     return one, other

@@ -8,6 +8,7 @@ from textlogit.encoder.source import EncoderId
 from textlogit.features.featurizer import Span
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
+from textlogit.features.streamed import whole
 from textlogit.pipeline.array_files import arrays_of_targets, load_arrays, save_arrays, targets_in
 from textlogit.text.dataset import Dataset, Encoded
 
@@ -19,10 +20,11 @@ def write_features(kind: str, splits: Splits, encoded: Encoded | None) -> None:
     arrays = {"vectors": encoded.vectors} if encoded else {}
     for name in PARTS:
         if part := getattr(splits, name):
-            arrays |= arrays_of_targets(name, part.targets) | {f"{name}.dense": part.matrix.dense}
+            matrix = whole(part.matrix)
+            arrays |= arrays_of_targets(name, part.targets) | {f"{name}.dense": matrix.dense}
             arrays |= {} if part.weights is None else {f"{name}.weights": part.weights}
             for sparse in _SPARSE:
-                arrays |= {f"{name}.{sparse}.{key}": getattr(getattr(part.matrix, sparse), key) for key in _CSR}
+                arrays |= {f"{name}.{sparse}.{key}": getattr(getattr(matrix, sparse), key) for key in _CSR}
     save_arrays(_PATH.format(kind), {"spans": splits.spans, "encoder": encoded and asdict(encoded.encoder)}, arrays)
 
 

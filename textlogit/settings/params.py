@@ -79,7 +79,7 @@ class Selection:
 
     min_df: int = 1
     top_k: int | None = None
-    seed: int = 0  # For the sample of rows that a very large table's n-grams come from
+    most_ngrams: int | None = None  # Beyond this, the rarest are left out.
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,7 @@ class Finalize:
     precision: Promises | None = None
     recall: Promises | None = None
     all_rows: bool = False
+    max_size: int | str | None = None  # settings/sizes.py reads it.
     refit: bool = True
     calibrate: bool = True
     mix_classes: bool = True

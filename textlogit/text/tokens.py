@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, read_only, take_rows
+from textlogit import limits
+from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, read_only, spans, take_rows
 from textlogit.arrays.strings import Strings
-from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.kernels.counting import number_rows, renumber
+from textlogit.arrays.vocabulary import Vocabulary, numbered
+from textlogit.kernels.counting import renumber, row_keys
 from textlogit.kernels.scanning import LETTER, scan
 
 CODE_POINTS = 0x110000
@@ -69,6 +70,11 @@ class Tokens:
     def take(self, rows: ndarray) -> "Tokens":
         return self.rewritten(*take_rows(self.ids, self.offsets, rows))
 
+    def shards(self, rows: ndarray) -> list[ndarray]:
+        """Cut these row numbers into runs whose matrices are small. The cuts do not depend on the number of threads."""
+        offsets = offsets_of(self.offsets[rows + 1] - self.offsets[rows])
+        return [rows[start:stop] for start, stop in spans(offsets, limits.SHARD_TOKENS)]
+
     def rewritten(self, ids: ndarray, offsets: ndarray) -> "Tokens":
         """Return other rows of the same words. `ids` is renumbered in place."""
         used = np.empty(len(self.keys), np.int64)
@@ -83,17 +89,13 @@ class Tokens:
 
     def text_numbers(self) -> ndarray:
         """Return a number per row, from 0 up, that is the same for rows with the same tokens."""
-        return self._numbered_texts()[0]
+        return numbered(self.text_keys())
 
     def text_keys(self) -> ndarray:
         """Return a 64-bit key per row that depends on its tokens alone, whatever the other rows are."""
-        numbers, keys = self._numbered_texts()
-        return keys[numbers]
-
-    def _numbered_texts(self) -> tuple[ndarray, ndarray]:
-        numbers, table = np.empty(len(self), np.int64), Vocabulary(room=len(self)).table
-        number_rows((self.keys, self.ids, self.offsets), table, numbers)
-        return numbers, table[1]
+        keys = np.empty(len(self), np.uint64)
+        row_keys((self.keys, self.ids, self.offsets), keys)
+        return keys
 
     def to_lists(self) -> list[list[str]]:
         words = np.array(self.words.to_list(), dtype=object)[self.ids].tolist()

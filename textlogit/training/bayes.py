@@ -7,46 +7,41 @@ earn. Naive Bayes gives each its due, and errs on other rows. Both are linear, s
 import numpy as np
 from numpy import ndarray
 
-from textlogit.arrays.csr import Csr, padded
-from textlogit.arrays.ragged import row_numbers
-from textlogit.features.matrix import Matrix
-from textlogit.features.statistics import Supervision, column_sums
-
-_SMOOTHING = 2.0
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.weight_tables import WeightTable, last_row, places_of, product
+from textlogit.training.class_tables import ClassTables
 
 
-class NaiveBayes:
-    """A column's weight for a class is log(1 + its rows in that class / (2 × the class's share of all entries))."""
+def add_naive_bayes(weights: WeightTable, tables: ClassTables, runs: int, amount: float, bias: bool) -> None:
+    """Add the tables' ratios to each run's weights, so that its margin rises by that share of itself.
 
-    def __init__(self, matrix: Matrix, supervision: Supervision) -> None:
-        presence, sums = (supervision.class_table(matrix, presence) for presence in (True, False))
-        rows, self.shares = len(matrix), supervision.shares
-        sizes, owners = presence.row_sums(presence.data.astype(float)) + 1, row_numbers(presence.indptr)
-        ratios = np.log1p(presence.data * (sizes.sum() / _SMOOTHING / sizes).astype(np.float32)[owners])
-        columns, totals = sums.indices, sums.data / rows
-        mean_row = column_sums(sums, matrix.width).astype(np.float32) / rows
-        if supervision.targets.outputs.is_shared:  # The one score is the second class's lead over the first.
-            ratios = np.bincount(columns, np.where(owners, ratios, -ratios), matrix.width).astype(np.float32)
-            totals, self.shares = np.bincount(columns, totals * owners, matrix.width), self.shares[1:]
-            columns, owners = np.arange(matrix.width), np.zeros(matrix.width, np.int32)
-        self.columns, self.owners, self.ratios, self.totals = columns, owners, ratios, totals
-        self.mean_row = Csr.from_dense(mean_row[None])
-        self.mean_scores = np.bincount(owners, ratios * mean_row[columns], len(self.shares))
-        self.margin = self._margin(ratios, self.mean_scores)
+    The bias keeps each mean score as it was. A column whose sparse weights lack a class takes no ratios at all.
+    """
+    rows, width, shares = len(tables.matrix), tables.matrix.width, tables.supervision.shares
+    columns, owners, ratios, totals = tables.sums.indices, tables.owners, tables.ratios.data, tables.sums.data / rows
+    mean_row = tables.sums.column_sums(width).astype(np.float32) / rows
+    if tables.supervision.targets.outputs.is_shared:  # The one score is the second class's lead over the first.
+        ratios = tables.ratios.column_sums(width, row_weights=np.array([-1.0, 1.0])).astype(np.float32)
+        totals, shares = tables.sums.column_sums(width, row_weights=np.array([0, 1 / rows])), shares[1:]
+        columns, owners = np.arange(width), np.zeros(width, np.int32)
+    flat, places = places_of(weights, columns, owners)
+    if (places < 0).any():
+        has_place = np.bincount(columns[places < 0], minlength=width)[columns] == 0
+        columns, owners, ratios, totals, places = (own[has_place] for own in (columns, owners, ratios, totals, places))
 
-    def add_to(self, weights: ndarray, runs: int, amount: float, bias: bool) -> None:
-        """Raise each run's margin by that share of itself, and let its bias keep its mean scores as they were."""
-        outputs, flat = len(self.shares), weights.reshape(-1)
-        mean_scores = np.zeros((1, padded(runs * outputs)), np.float32)
-        self.mean_row.add_product(weights, mean_scores)
-        places = self.columns.astype(np.int64) * weights.shape[1] + self.owners
-        for first in range(0, runs * outputs, outputs):
-            own, lanes = flat[first:].take(places), slice(first, first + outputs)
-            if (margin := self._margin(own, mean_scores[0, lanes])) > 0 and self.margin > 1e-6:
-                scale = np.float32(amount * margin / self.margin)
-                flat[first:][places] = own + scale * self.ratios
-                weights[-1, lanes] -= bias * scale * self.mean_scores
-
-    def _margin(self, values: ndarray, mean_scores: ndarray) -> float:
+    def margin(values: ndarray, mean_scores: ndarray) -> float:
         """Return the mean lead of a training row's score for its own class over all rows' mean for that class."""
-        return float((self.totals * values).sum(dtype=float) - (self.shares * mean_scores).sum())
+        return float((totals * values).sum(dtype=float) - (shares * mean_scores).sum())
+
+    outputs = len(shares)
+    own_means = np.bincount(owners, ratios * mean_row[columns], outputs)
+    own_margin, [mean_scores] = (
+        margin(ratios, own_means),
+        product(Csr.from_dense(mean_row[None]), weights, runs * outputs),
+    )
+    for first in range(0, runs * outputs, outputs):
+        trained, lanes = flat[first:].take(places), slice(first, first + outputs)
+        if (trained_margin := margin(trained, mean_scores[lanes])) > 0 and own_margin > 1e-6:
+            scale = np.float32(amount * trained_margin / own_margin)
+            flat[first:][places] = trained + scale * ratios
+            last_row(weights, runs * outputs)[lanes] -= bias * scale * own_means

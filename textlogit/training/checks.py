@@ -11,9 +11,11 @@ from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.settings.params import KINDS, Kind, Params, as_tuple
 from textlogit.settings.promises import promises_of
 from textlogit.settings.schema import check_choice
+from textlogit.settings.sizes import bytes_of
 from textlogit.text.tokenizers import TOKENIZERS
 from textlogit.training.grid import TableShape, grid_of
 from textlogit.training.promising import class_of
+from textlogit.training.shrinking import bytes_for_scorer
 
 _MANY_ROWS = 2**62  # Then no two batch sizes are the same for being more than the table has.
 
@@ -32,6 +34,7 @@ def check_params(params: Params) -> None:
         raise InputError("split.validation and split.test leave no rows to train on; make their sum less than 1")
     _check_size_of_grid(params)
     promises_of(params.model)
+    bytes_of(params.model.max_size)
 
 
 def check_against_labels(params: Params, training: Targets) -> None:
@@ -40,6 +43,8 @@ def check_against_labels(params: Params, training: Targets) -> None:
         raise InputError("the metric average_precision needs two classes, and one label a row; choose macro_f1")
     for promise in promises_of(params.model):
         class_of(promise, training.classes)
+    if size := bytes_of(params.model.max_size):
+        bytes_for_scorer(size, training.classes)
 
 
 def _check_size_of_grid(params: Params) -> None:

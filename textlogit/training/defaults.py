@@ -13,7 +13,6 @@ from textlogit.training.runs import Run
 
 KIND = KINDS["relevance"]
 OPTIMIZER, LOSS, RATE = "adagrad", "squared_hinge", 1.0
-_RATES = (0.3, RATE, 3.0)
 # The hinge stops caring about rows that are clearly right, so it ranks the far ends worse.
 _RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
 
@@ -35,18 +34,16 @@ def small_grid(
     precision: Any = None,
     recall: Any = None,
     all_rows: bool = False,
+    max_size: int | str | None = None,
     examples: Examples | None = None,
 ) -> Params:
     """Return the settings of `textlogit train` and `TextClassifier`, for these examples."""
-    # Other rates are worth a try only where the grid has no other axis.
-    is_plain = examples is None or (examples.targets.exclusive and examples.origin.columns.is_one_text)
     name = "relevance" if encoder is None else "embedding"
-    model = {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows}
-    loss = LOSS
-    rates: Sequence[float] = _RATES if is_plain and not encoder else [RATE]
+    model = {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows, "max_size": max_size}
+    loss, rate = LOSS, RATE
     if examples is not None and examples.targets.outputs.is_shared and _ranks(parse_params({"model": model})):
-        loss, rates = _RANKING_LOSS, [_RANKING_RATE]
-    rates = rates if learning_rates is None else learning_rates
+        loss, rate = _RANKING_LOSS, _RANKING_RATE
+    rates = [rate] if learning_rates is None else learning_rates
     train = {"optimizers": [OPTIMIZER], "losses": [loss], "learning_rates": rates}
     return parse_params(
         {

@@ -1,8 +1,6 @@
 """Turning the winning run into a model: train it again on all that it may see, and fit its head on held-out rows."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +11,21 @@ from textlogit.arrays.strings import Strings
 from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.errors import InputError
 from textlogit.features.statistics import Supervision
-from textlogit.features.weightings import WEIGHTINGS
 from textlogit.inference.head import Threshold
 from textlogit.inference.model import Model
 from textlogit.inference.scorer import Scorer
-from textlogit.parallel.threads import together
+from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
 from textlogit.text.words import common_words
-from textlogit.training.folds import Fold, train_folds, wants_folds
+from textlogit.training.folds import Fold, fold_numbers, wants_folds
 from textlogit.training.heads import FittedHead, HeldOut, fit_head
+from textlogit.training.maker import ScorerMaker
 from textlogit.training.profiling import answer_profile, profile_of
 from textlogit.training.promising import thresholds_for
 from textlogit.training.runs import Result
-from textlogit.training.scorers import score_rows, train_scorer
+from textlogit.training.shrinking import words_within
 
 _ROWS_FOR_WORDS = 100_000
 
@@ -52,13 +50,16 @@ def finalize(
     With `cross_validate`, every row is a test row once, and the model learns from all.
     """
     rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
-    kind = params.features.kinds[winner.features]
-    train = partial(train_scorer, dataset, kind=kind, run=winner.run, params=params)
-    if cross_validate or wants_folds(dataset, rows, params):
-        folds, scorer = together(lambda: train_folds(dataset, rows, params.seed, train), lambda: ready or train(rows))
+    maker = ScorerMaker(dataset, winner, params)
+    ready = None if maker.max_size else ready
+    numbers = fold_numbers(dataset, rows, params.seed) if cross_validate or wants_folds(dataset, rows, params) else None
+    if numbers is None:
+        folds, scorer, held_out = [], ready or maker.train(rows), _of_validation(maker)
     else:
-        folds, scorer = [], ready or train(rows)
-    held_out = _of_folds(dataset, folds) if folds else _of_validation(dataset, winner, params, scorer, train)
+        others = [rows[numbers != number] for number in np.unique(numbers)]
+        *scorers, scorer = [*thread_map(maker.train, others if ready else [*others, rows]), *filter(None, [ready])]
+        folds = [Fold(rows[numbers == number], own) for number, own in zip(np.unique(numbers), scorers, strict=True)]
+        held_out = _of_folds(maker, folds)
     training = Supervision(dataset.taught_targets(rows), dataset.weights_of(rows))
     fitted = fit_head(held_out, training, params)
     promised = _promised(fitted, held_out, params)
@@ -67,42 +68,40 @@ def finalize(
     def model_of(scorer: Scorer, fitted: FittedHead, rows: ndarray | None) -> Model:
         """Without `rows`, it is only for scoring, and keeps nothing of its training rows."""
         scorer = replace(scorer, weights=fitted.mixing.applied_to(scorer.weights)) if fitted.mixing else scorer
-        # Without a refit, the model stays exactly the run that the grid scored.
-        if params.model.refit and WEIGHTINGS[kind.weighting].normalized:
-            scorer.weights.round_to_bfloat16()
-        words = Strings.of([]) if rows is None else _common_words(dataset, rows)
-        profile = None if rows is None else profile_of(dataset, rows, training.targets, answers)
-        origin = dataset.examples.origin
-        return Model(scorer, replace(fitted.head, promised=promised), words, origin.label_separator, profile)
+        head, separator = replace(fitted.head, promised=promised), dataset.examples.origin.label_separator
+        if rows is None:
+            return Model(maker.finish(scorer), head, Strings.of([]), separator)
+        words, profile = _common_words(maker, rows), profile_of(dataset, rows, training.targets, answers)
+        model = Model(scorer, head, words, separator, profile)
+        return replace(model, scorer=maker.finish(scorer, model))
 
     model = model_of(scorer, fitted, rows)
     if cross_validate and held_out:
         # A fold's head is fitted on the other folds, so that no row's label has a part in its own answer.
         ends = np.cumsum([len(fold.rows) for fold in folds])
-        others = (
+        rests = (
             np.delete(np.arange(ends[-1]), slice(end - len(f.rows), end)) for f, end in zip(folds, ends, strict=True)
         )
-        heads = (fit_head(held_out.take(own), training, params) for own in others)
+        heads = (fit_head(held_out.take(own), training, params) for own in rests)
         return Final(model, [Tested(f.rows, model_of(f.scorer, h, None)) for f, h in zip(folds, heads, strict=True)])
     tested = [Tested(test, model)] if len(test := dataset.rows(TEST)) and not cross_validate else []
     if params.model.all_rows and len(learnable := _learnable_rows(dataset)) > len(rows):
-        model = model_of(train(learnable), fitted, learnable)
+        model = model_of(maker.train(learnable), fitted, learnable)
     return Final(model, tested)
 
 
-def _of_folds(dataset: Dataset, folds: list[Fold]) -> HeldOut:
+def _of_folds(maker: ScorerMaker, folds: list[Fold]) -> HeldOut:
     rows = np.concatenate([fold.rows for fold in folds])
-    scores = np.vstack([score_rows(fold.scorer, dataset, fold.rows) for fold in folds])
-    return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
+    scores = np.vstack(list(thread_map(lambda fold: maker.held_out_scores(fold.scorer, fold.rows), folds)))
+    return HeldOut(scores, maker.dataset.taught_targets(rows), maker.dataset.groups_of(rows))
 
 
-def _of_validation(
-    dataset: Dataset, winner: Result, params: Params, final: Scorer, train: Callable[[ndarray], Scorer]
-) -> HeldOut | None:
+def _of_validation(maker: ScorerMaker) -> HeldOut | None:
+    dataset = maker.dataset
     if not len(rows := dataset.rows(VALIDATION)):
         return None
-    if (scores := winner.validation_outputs) is None:
-        scores = score_rows(train(dataset.rows(TRAIN)) if params.model.refit else final, dataset, rows)
+    if (scores := maker.winner.validation_outputs) is None or maker.max_size:
+        scores = maker.held_out_scores(maker.train(dataset.rows(TRAIN)), rows)
     return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
 
 
@@ -124,6 +123,7 @@ def final_rows(dataset: Dataset, params: Params) -> ndarray:
     return dataset.rows(TRAIN, VALIDATION) if params.model.refit else dataset.rows(TRAIN)
 
 
-def _common_words(dataset: Dataset, rows: ndarray) -> Strings:
+def _common_words(maker: ScorerMaker, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
-    return common_words(dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
+    words = common_words(maker.dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
+    return words.span(0, min(len(words), words_within(maker.max_size))) if maker.max_size else words

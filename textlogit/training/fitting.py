@@ -15,12 +15,14 @@ from textlogit.training.checks import check_against_labels
 from textlogit.training.choice import choose
 from textlogit.training.defaults import has_default_settings
 from textlogit.training.finalize import Tested, final_rows, finalize
+from textlogit.training.folds import is_small
 from textlogit.training.grid import TableShape, grid_of, train_grid
 from textlogit.training.runs import Result
 from textlogit.training.scorers import train_scorer
+from textlogit.training.sparsity import allows_sparse_weights
 from textlogit.training.sweep import SweepSettings
 
-_MOST_TOKENS_TWICE = 2**24  # Up to this size, two sets of matrices fit in memory together.
+_MOST_TOKENS_TWICE = 2**21  # Up to this size, two sets of matrices fit in memory together.
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
     dataset = with_vectors(dataset, kind.encoder, params.preprocess)
 
     def search() -> list[Result]:
-        splits = featurize(dataset, kind, params, with_test=for_report)[1]
+        may_be_sparse = allows_sparse_weights(params.train.optimizers, params.train.l2, params.train)
+        splits = featurize(dataset, kind, params, with_test=for_report, for_sparse_weights=may_be_sparse)[1]
         settings = SweepSettings(name, params.train, params.seed, with_curves=for_report, keep_outputs=True)
         return train_grid(splits, kind, settings)
 
@@ -53,7 +56,7 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
     table = TableShape(len(dataset.rows(TRAIN)), dataset.targets.exclusive)
     runs = (run for group in grid_of(kind, params.train, table) for run in group)
     likely = [run for run in runs if has_default_settings(kind, run) and dataset.examples.origin.columns.is_one_text]
-    if len(likely) == 1 and len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE:
+    if len(likely) == 1 and len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE and not params.model.max_size:
         rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
         results, early = together(search, lambda: train_scorer(dataset, rows, kind, likely[0], params))
     else:
@@ -62,3 +65,8 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
     is_likely = results[winner].is_default and [results[winner].run.epochs] == [run.epochs for run in likely]
     final = finalize(dataset, results[winner], params, early if is_likely else None, cross_validate)
     return Fit(dataset, params, results, winner, *final)
+
+
+def fit_and_test(dataset: Dataset, params: Params, for_report: bool = False) -> Fit:
+    """Fit as the commands do: a small table's test is by cross-validation."""
+    return fit(dataset, params, for_report, cross_validate=is_small(dataset))

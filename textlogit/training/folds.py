@@ -1,6 +1,5 @@
 """Cross-validation: where rows are few, each is judged by a model that was trained on the others."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,6 @@ from numpy import ndarray
 
 from textlogit.data.examples import TEST, VALIDATION
 from textlogit.inference.scorer import Scorer
-from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Params
 from textlogit.text.dataset import Dataset
 
@@ -38,12 +36,10 @@ def wants_folds(dataset: Dataset, rows: ndarray, params: Params) -> bool:
     return len(rows) < (_MOST_ROWS_FOR_DECISIONS if is_for_rare_classes else SMALL_TABLE) and params.model.calibrate
 
 
-def train_folds(dataset: Dataset, rows: ndarray, seed: int, train: Callable[[ndarray], Scorer]) -> list[Fold]:
-    """Return no folds if all the rows are tied together. Any test rows among `rows` are one fold."""
+def fold_numbers(dataset: Dataset, rows: ndarray, seed: int) -> ndarray | None:
+    """Return each row's fold, or None if all the rows are tied together. Any test rows among `rows` are one fold."""
     numbers = np.zeros(len(rows), np.int64)
     is_other = dataset.split[rows] != TEST
     first = 0 if is_other.all() else 1
     numbers[is_other] = first + dataset.dealt(rows[is_other], FOLDS - first, seed)
-    if len(distinct := np.unique(numbers)) < 2:
-        return []
-    return list(thread_map(lambda number: Fold(rows[numbers == number], train(rows[numbers != number])), distinct))
+    return numbers if numbers.min() < numbers.max() else None

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from textlogit import limits
 from textlogit.arithmetic import ceil_div
-from textlogit.arrays.csr import padded
 from textlogit.errors import InputError
 from textlogit.features.splits import Splits
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.kernels.simd import LANES
+from textlogit.kernels.simd import LANES, padded
 from textlogit.parallel.jobs import job_slots, run_jobs
 from textlogit.progress import progress
 from textlogit.settings.params import Kind, Train

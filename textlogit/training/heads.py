@@ -13,7 +13,7 @@ from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead, lead
 from textlogit.settings.params import Params
 from textlogit.text.dataset import one_row_each
 from textlogit.training.calibration import fit_temperature, fit_with_offsets
-from textlogit.training.descent import row_weights
+from textlogit.training.feed import row_weights
 from textlogit.training.label_calibration import best_micro_f1, best_thresholds, fit_curve, fit_tails, with_tails
 from textlogit.training.metrics import macro_f1, micro_f1
 from textlogit.training.mixing import Mixing, fit_mixing

@@ -29,7 +29,7 @@ class Mixing(NamedTuple):
         return scores @ self.matrix + self.bias
 
     def applied_to(self, weights: Weights) -> Weights:
-        mixed = Weights(weights.values @ self.matrix.astype(np.float32))
+        mixed = Weights.dense(weights.numbers @ self.matrix.astype(np.float32))
         mixed.bias[:] += self.bias
         return mixed
 

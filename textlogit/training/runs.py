@@ -10,7 +10,7 @@ from numpy import ndarray
 from textlogit.arithmetic import ceil_div
 from textlogit.data.targets import Targets
 from textlogit.features.featurizer import Span
-from textlogit.features.matrix import Matrix
+from textlogit.features.streamed import AnyMatrix
 
 # Of a text column's own block and of a category's, beside 1 for the block that all texts share
 COLUMN_WEIGHT, CATEGORY_WEIGHT = 0.4, 0.4
@@ -40,7 +40,7 @@ class Run:
         weights = np.array([self._block_weight(span) for span in spans])
         return (weights / np.linalg.norm(weights)).tolist()
 
-    def view_of(self, matrix: Matrix, spans: Sequence[Span]) -> Matrix:
+    def view_of(self, matrix: AnyMatrix, spans: Sequence[Span]) -> AnyMatrix:
         """Return the matrix with each block, and the sentence vectors, at this run's weight."""
         if len(spans) > 1:
             widths = [span.stop - span.start for span in spans]

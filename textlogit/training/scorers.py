@@ -6,31 +6,39 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.csr import Csr
 from textlogit.errors import InputError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
 from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
+from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
 from textlogit.training.descent import descend
 from textlogit.training.grid import TableShape, for_rows
 from textlogit.training.runs import Run
+from textlogit.training.shrinking import Vocabularies
+from textlogit.training.sparsity import allows_sparse_weights
 
 
-def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params) -> Scorer:
-    """Fit the features and train one run of the grid on these rows."""
+def train_scorer(
+    dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params, vocabularies: Vocabularies | None = None
+) -> Scorer:
+    """Fit the features and train one run of the grid on these rows. Given `vocabularies` are taken as they are."""
     if not run.encoder_weight:
         kind = replace(kind, encoder=None)
-    featurizer, part = fit_rows(dataset, kind, rows, params, with_crosses=run.cross_weight > 0)
+    # Without a refit, the model must be the grid's run, whose n-grams had to suit every optimizer.
+    may_be_sparse = params.model.refit and allows_sparse_weights((run.optimizer,), (run.l2,), params.train)
+    featurizer, part = fit_rows(dataset, kind, rows, params, run.cross_weight > 0, may_be_sparse, vocabularies)
     run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
     checkpoints = descend(
         run.view_of(part.matrix, featurizer.spans), part.supervision, [run], params.train, params.seed
     )
-    [(_, trained)] = deque(checkpoints, maxlen=1)
-    weights = Weights(trained[:, : part.targets.outputs.scores])
+    [(_, trained)], lanes = deque(checkpoints, maxlen=1), part.targets.outputs.scores
+    weights = Weights(trained, lanes) if isinstance(trained, Csr) else Weights.dense(trained[:, :lanes])
     featurizer = _fold_factors(featurizer, run, weights)
-    if not np.isfinite(weights.values).all():
+    if not np.isfinite(weights.numbers).all():
         raise InputError(
             f"the run at rate {run.learning_rate:g} diverged when trained again; use smaller train.learning_rates"
         )
@@ -41,14 +49,19 @@ def train_scorer(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: 
 
 def _fold_factors(featurizer: Featurizer, run: Run, weights: Weights) -> Featurizer:
     """Multiply the weights by what training multiplied the columns by, and return the featurizer without those."""
-    spans = featurizer.spans
+    spans, factors = featurizer.spans, np.ones(len(weights), np.float32)
     for block, span, factor in zip(featurizer.blocks, spans, run.block_factors(spans), strict=True):
-        emphasis = 1 if block.emphasis is None else block.emphasis[:, None]
-        weights.of_columns[span.start : span.stop] *= np.float32(factor) * emphasis
-    weights.of_columns[spans[-1].stop :] *= featurizer.vector_length * run.encoder_weight
+        factors[span.start : span.stop] = np.float32(factor) * (1 if block.emphasis is None else block.emphasis)
+    factors[spans[-1].stop : -1] = featurizer.vector_length * run.encoder_weight
+    weights.numbers[:] *= weights.spread(factors)
     return Featurizer(tuple(replace(block, emphasis=None) for block in featurizer.blocks))
 
 
 def score_rows(scorer: Scorer, dataset: Dataset, rows: ndarray) -> ndarray:
     """Score some of a dataset's rows from the tokens and vectors that it already has."""
-    return scorer.scores_of(dataset.tokenized.take(rows), dataset.vectors_of(rows) if scorer.encoder else None)
+
+    def score(own: ndarray) -> ndarray:
+        return scorer.scores_of(dataset.tokenized.take(own), dataset.vectors_of(own) if scorer.encoder else None)
+
+    shards = list(thread_map(score, dataset.tokens.shards(rows)))
+    return shards[0] if len(shards) == 1 else np.vstack(shards)

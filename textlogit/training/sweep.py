@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.weight_tables import WeightTable
 from textlogit.data.targets import Targets
 from textlogit.features.splits import Part, Splits
 from textlogit.settings.params import Train
@@ -54,7 +55,7 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
     scored_train = train if settings.with_curves or not validation else None
     parts = _sample(scored_train, max(_SCORES_AT_ONCE // outputs, _SAMPLE_ROWS), seed), validation, test
 
-    def by_run(weights: ndarray, part: Part | None) -> Sequence[_Scored | None]:
+    def by_run(weights: WeightTable, part: Part | None) -> Sequence[_Scored | None]:
         if part is None:
             return [None] * len(runs)
         scores = part.matrix.scores(weights, len(runs) * outputs)

@@ -1,0 +1,52 @@
+"""The winning run, trained on any rows and finished as the settings ask."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from numpy import ndarray
+
+from textlogit.features.weightings import WEIGHTINGS
+from textlogit.inference.scorer import Scorer
+from textlogit.inference.storage import Contents, encoded
+from textlogit.settings.params import Kind, Params
+from textlogit.settings.sizes import bytes_of
+from textlogit.text.dataset import Dataset
+from textlogit.training.runs import Result
+from textlogit.training.scorers import score_rows, train_scorer
+from textlogit.training.shrinking import bytes_for_scorer, rounded, rounded_within, within
+
+
+@dataclass(frozen=True)
+class ScorerMaker:
+    dataset: Dataset
+    winner: Result
+    params: Params
+
+    @property
+    def kind(self) -> Kind:
+        return self.params.features.kinds[self.winner.features]
+
+    @cached_property
+    def max_size(self) -> int | None:
+        return bytes_of(self.params.model.max_size)
+
+    def train(self, rows: ndarray) -> Scorer:
+        """Return a scorer whose weights are not yet rounded."""
+        train = partial(train_scorer, self.dataset, rows, self.kind, self.winner.run, self.params)
+        return within(self._room(self.max_size), train) if self.max_size else train()
+
+    def finish(self, scorer: Scorer, model: Contents | None = None) -> Scorer:
+        """Round the weights. Given the model that the scorer is for, its whole file keeps to the largest size."""
+        if self.max_size and model:
+            return rounded_within(self.max_size, scorer, lambda own: len(encoded(replace(model, scorer=own))))
+        if self.max_size:
+            return rounded_within(self._room(self.max_size), scorer)
+        # Without a refit, the model stays exactly the run that the grid scored.
+        return rounded(scorer) if self.params.model.refit and WEIGHTINGS[self.kind.weighting].normalized else scorer
+
+    def held_out_scores(self, scorer: Scorer, rows: ndarray) -> ndarray:
+        """The usual rounding is too fine to matter to a head, but that for a largest size is not."""
+        return score_rows(self.finish(scorer) if self.max_size else scorer, self.dataset, rows)
+
+    def _room(self, size: int) -> int:
+        return bytes_for_scorer(size, self.dataset.targets.classes)
