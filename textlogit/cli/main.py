@@ -94,6 +94,15 @@ def build_parser() -> argparse.ArgumentParser:
     _labelled_table(audit)
     audit.add_argument("--suspects", metavar="FILE", help="write the likely wrong labels as a table to correct")
 
+    export = command("export", "write a model with a classifier.py that needs only Python's standard library")
+    export.add_argument("model", metavar="MODEL")
+    export.add_argument("-o", "--output", required=True, metavar="FOLDER", help="the folder to write")
+
+    serve = command("serve", "answer POST /predict over HTTP")
+    serve.add_argument("model", metavar="MODEL")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: 8000)")
+
     init = command("init", "make a new git and DVC project, ready for `dvc repro`")
     init.add_argument("folder", metavar="DIR")
     init.add_argument("--preset", metavar="NAME", help="start from a preset's parameters: tweets or phrases")
