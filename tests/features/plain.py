@@ -1,4 +1,4 @@
-"""Plain Python and NumPy versions of the features."""
+"""Matrices as NumPy arrays. The plain versions of keys, counting and weighting are in export/classifier.py."""
 
 from collections import Counter
 
@@ -24,23 +24,11 @@ def assert_same_columns(actual, expected):
     np.testing.assert_allclose(actual @ actual.T, expected @ expected.T, rtol=2e-4, atol=1e-6)
 
 
-def ngrams(units, shortest, longest, edge=None):
-    """An edge surrounds a row that is not empty, and is no n-gram by itself."""
-    marked = [edge, *units, edge] if edge and units else list(units)
-    rows = {n: units if n == 1 else marked for n in range(shortest, longest + 1)}
-    return Counter(tuple(row[at : at + n]) for n, row in rows.items() for at in range(len(row) - n + 1))
+def table(rows, columns):
+    """Return rows × columns numbers. A row maps keys to numbers, or lists keys, which are then counted."""
+    counters = list(map(Counter, rows))
+    return np.array([[row[key] for key in columns] for row in counters], float).reshape(len(rows), len(columns))
 
 
-def skipping_pairs(units, skip, edge=None):
-    marked = [edge, *units, edge] if edge and units else units
-    return Counter(pair for gap in range(1, skip + 1) for pair in zip(marked, marked[gap + 1 :], strict=False))
-
-
-def table(counters, known=None):
-    """Return rows × n-grams counts, for the n-grams of the first `known` rows."""
-    columns = {key: at for at, key in enumerate(dict.fromkeys(key for row in counters[:known] for key in row))}
-    counts = np.zeros((len(counters), len(columns)))
-    for row, counter in enumerate(counters):
-        for key in counter.keys() & columns.keys():
-            counts[row, columns[key]] = counter[key]
-    return counts
+def keys_in(rows):
+    return list(dict.fromkeys(key for row in rows for key in row))

@@ -2,9 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.features.plain import dense, ngrams, skipping_pairs, table
+from tests.features.plain import dense, keys_in, table
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
+from textlogit.export import classifier as plain
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
 from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.text.tokens import Tokens
@@ -14,8 +15,14 @@ ROWS = st.lists(st.lists(st.sampled_from("abc") | WORD, max_size=12), min_size=1
 RANGES = st.lists(st.integers(1, 8), min_size=2, max_size=2).map(sorted)
 
 
-def columns(counts):
-    return sorted(map(tuple, counts.T.tolist()))
+def assert_counted(counts, vocabulary, rows, known=None):
+    """`rows` list their n-grams' keys. The vocabulary has those of the first `known` rows."""
+    assert sorted(vocabulary.keys.tolist()) == sorted(keys_in(rows[:known]))
+    np.testing.assert_array_equal(counts, table(rows, vocabulary.keys.tolist()))
+
+
+def units_of(rows):
+    return [list(map(plain.token_key, row)) for row in rows]
 
 
 @given(ROWS, RANGES, st.integers(0, 8), st.booleans(), st.integers(1, 8))
@@ -24,9 +31,9 @@ def test_word_ngrams_match_plain_python(rows, lengths, skip, edges, known):
     learnt = count(words_of(Tokens.of(rows[:known])), patterns, vocabulary, grow=True)
     counts = count(words_of(Tokens.of(rows)), patterns, vocabulary)
     learnt, counts = (dense(sparse.join_every(len(patterns)), len(vocabulary)) for sparse in (learnt, counts))
-    edge = object() if edges else None
-    blocks = [ngrams(row, *lengths, edge) for row in rows], [skipping_pairs(row, skip, edge) for row in rows]
-    assert columns(counts) == columns(np.hstack([table(block, known) for block in blocks]))
+    edge = plain.TEXT_EDGE if edges else 0
+    keys = [plain.ngram_keys(row, *lengths, edge) + plain.skipping_pair_keys(row, skip, edge) for row in units_of(rows)]
+    assert_counted(counts, vocabulary, keys, known)
     np.testing.assert_array_equal(learnt, counts[:known])
 
 
@@ -34,7 +41,7 @@ def test_word_ngrams_match_plain_python(rows, lengths, skip, edges, known):
 def test_character_ngrams_match_plain_python(words, lengths):
     vocabulary = Vocabulary()
     counts = count(characters_of(Strings.of(words)), Patterns.characters(*lengths), vocabulary, grow=True)
-    assert columns(dense(counts, len(vocabulary))) == columns(table([ngrams(word, *lengths, " ") for word in words]))
+    assert_counted(dense(counts, len(vocabulary)), vocabulary, [plain.character_keys(word, *lengths) for word in words])
 
 
 @given(ROWS)
@@ -53,4 +60,4 @@ def test_a_long_row_among_short_ones():
     rows = [["a"], [f"w{at % 20_000}" for at in range(60_000)], [], ["w1", "w2"]]
     vocabulary = Vocabulary()
     counts = count(words_of(Tokens.of(rows)), Patterns.words(1, 2), vocabulary, grow=True)
-    assert columns(dense(counts, len(vocabulary))) == columns(table([ngrams(row, 1, 2) for row in rows]))
+    assert_counted(dense(counts, len(vocabulary)), vocabulary, [plain.ngram_keys(row, 1, 2) for row in units_of(rows)])

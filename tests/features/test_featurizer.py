@@ -7,10 +7,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
 from tests.build import one_label, with_rows
-from tests.features.plain import assert_same_columns, ngrams, skipping_pairs, table, whole
+from tests.features.plain import assert_same_columns, keys_in, table, whole
 from textlogit import limits
 from textlogit.data.examples import TRAIN
 from textlogit.data.outputs import Outputs
+from textlogit.export import classifier as plain
 from textlogit.features.featurizer import fit_features
 from textlogit.features.splits import featurize
 from textlogit.features.statistics import Supervision
@@ -104,21 +105,27 @@ def test_class_shares_describe_each_row_by_the_other_training_rows(texts, y, cha
 
 def test_relevance_matches_its_formula(texts, y):
     kind, rows = Kind("relevance", (1, 2), 2, (3, 5)), [text.split() for text in texts]
-    words = list(dict.fromkeys(word for row in rows for word in row))
-    uses = table([Counter(row) for row in rows])
-    known_words = np.count_nonzero(uses[:KNOWN].sum(axis=0))
-    adjacent = table([ngrams(row, 1, 2, "<edge>") for row in rows], KNOWN)
-    skipping = table([skipping_pairs(row, 2, "<edge>") for row in rows], KNOWN)
-    spelling = table([ngrams(word, 3, 5, " ") for word in words], known_words)
+    words, units = keys_in(rows), [list(map(plain.token_key, row)) for row in rows]
+    found = (
+        [plain.ngram_keys(row, 1, 2, plain.TEXT_EDGE) for row in units],
+        [plain.skipping_pair_keys(row, 2, plain.TEXT_EDGE) for row in units],
+        [plain.character_keys(word, 3, 5) for word in words],
+    )
+    columns = [
+        keys_in(own[:known]) for own, known in zip(found, [KNOWN, KNOWN, len(keys_in(rows[:KNOWN]))], strict=True)
+    ]
+    uses, (adjacent, skipping, spelling) = table(rows, words), map(table, found, columns)
     has = [(adjacent > 0)[:KNOWN], (skipping > 0)[:KNOWN], (uses > 0)[:KNOWN].astype(float) @ (spelling > 0)]
     by_class = [np.eye(3)[y].T @ block for block in has]
     prior = np.hstack(by_class).sum(axis=1, keepdims=True) / np.hstack(by_class).sum()
 
-    def sublinear(counts):
-        return np.log(np.maximum(counts, 1)) + (counts > 0)
-
-    def length(vectors):
-        return np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+    def weighted(rows, columns, idf):
+        """Return the rows at length 1, and the lengths that they had."""
+        idf = dict(zip(columns, idf, strict=True))
+        values, lengths = zip(
+            *(plain.tfidf(Counter(filter(idf.__contains__, row)), idf.get) for row in rows), strict=True
+        )
+        return table(values, columns), lengths
 
     idf, emphasis = [], []
     for counts, weight in zip(by_class, [1, 0.65, 0.8], strict=True):
@@ -127,9 +134,9 @@ def test_relevance_matches_its_formula(texts, y):
         labels = (counts + Relevance.SMOOTHING * prior) / (df + Relevance.SMOOTHING)
         divergence = (labels * np.log(labels / prior)).sum(axis=0)
         emphasis.append(weight * (divergence + Relevance.DIVERGENCE_FLOOR) ** Relevance.DIVERGENCE_POWER)
-    first, second, by_word = (sublinear(counts) * idf[at] for at, counts in enumerate([adjacent, skipping, spelling]))
-    first, second = first / length(first) * emphasis[0], second / length(second) * emphasis[1]
-    shares, by_word = sublinear(uses) / length(sublinear(uses) * length(by_word).T), by_word * emphasis[2]
+    (first, _), (second, _), (by_word, lengths) = map(weighted, found, columns, idf)
+    first, second, by_word = first * emphasis[0], second * emphasis[1], by_word * emphasis[2]
+    shares = weighted(rows, words, lengths)[0]
     # The words of a row count as if they shared no character n-gram.
     squares = (first**2).sum(axis=1) + (second**2).sum(axis=1) + shares**2 @ (by_word**2).sum(axis=1)
     expected = (

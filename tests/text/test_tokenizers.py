@@ -1,5 +1,4 @@
 import re
-import unicodedata
 
 import numpy as np
 import pytest
@@ -8,8 +7,9 @@ from hypothesis import strategies as st
 from nltk.tokenize import TweetTokenizer
 
 from textlogit.arrays.strings import Strings
+from textlogit.export import classifier as plain
 from textlogit.settings.params import Preprocess
-from textlogit.text.tokenizers import _ATTACHED, _UNSPACED, tokenize
+from textlogit.text.tokenizers import tokenize
 from textlogit.text.tokens import Tokens
 
 # Random code points seldom meet, so the characters whose neighbours matter get half of the draws.
@@ -19,38 +19,6 @@ TEXTS = st.lists(st.text(st.sampled_from(TRICKY) | st.characters(codec="utf-8"),
 
 def tokens_of(texts, **settings):
     return tokenize(Strings.of(texts), Preprocess(**settings)).to_lists()
-
-
-def plain_role(character):
-    """Letter, single, ASCII single, mark, joiner or space."""
-    category = unicodedata.category(character)
-    if character == "\u200d":
-        return "J"
-    if category.startswith("M") or _ATTACHED.match(character):
-        return "M"
-    if category.startswith("Z") or category in ("Cc", "Cf"):
-        return " "
-    if re.match(r"\w", character) and not _UNSPACED.match(character):
-        return "L"
-    return "A" if character.isascii() else "S"
-
-
-def plain_cut(text):
-    roles = "".join(map(plain_role, text))
-    return [text[slice(*found.span())] for found in re.finditer("L[LMJ]*|[SA](?:JS|[MJ])*|[MJ]+", roles)]
-
-
-def plain_tokens(text):
-    # ASCII is lowered first. That shows only in a letter with a mark, whose capital alone has a composed form.
-    text = re.sub("[A-Z]", lambda found: found[0].lower(), text)
-    words = [re.sub("[‘’]", "'", re.sub("[“”]", '"', word)) for word in plain_cut(text)]
-    words = [re.sub("[\u00ad\u2060]", "", word) for word in words]
-    return [token for word in words for token in plain_cut(caseless(word))]
-
-
-def caseless(word):
-    lowered = unicodedata.normalize("NFKC", word).lower().upper().lower()
-    return unicodedata.normalize("NFKC", lowered.replace("i\u0307", "i"))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +44,7 @@ def caseless(word):
     ],
 )
 def test_default_tokenizer(text, expected):
-    assert tokens_of([text]) == [expected.split()]
+    assert tokens_of([text]) == [expected.split()] == [plain.Tokenizer()(text)]
 
 
 @pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
@@ -85,9 +53,27 @@ def test_capitals_give_the_same_tokens(tokenizer, capitals, small):
     assert tokens_of([capitals], tokenizer=tokenizer) == tokens_of([small], tokenizer=tokenizer)
 
 
+@pytest.mark.parametrize("tokenizer", plain.TOKENIZERS)
 @given(TEXTS)
-def test_default_tokenizer_matches_plain_python(texts):
-    assert tokens_of(texts) == [plain_tokens(text) for text in texts]
+def test_tokens_and_their_keys_match_plain_python(tokenizer, texts):
+    tokens = tokenize(Strings.of(texts), Preprocess(tokenizer))
+    assert tokens.to_lists() == list(map(plain.Tokenizer(tokenizer), texts))
+    assert tokens.keys.tolist() == list(map(plain.token_key, tokens.words.to_list()))
+
+
+PARTS = [*"  \n:()a#$İ好\ud83d", "RT ", "the", "Don't", "http://t.co/x", "ß", "SS"]
+PHRASES = st.lists(st.sampled_from(PARTS), max_size=3).map("".join)
+
+
+@given(
+    st.lists(st.lists(PHRASES, max_size=12).map("".join), max_size=6),
+    st.sampled_from(list(plain.TOKENIZERS)),
+    st.lists(PHRASES, max_size=3).map(tuple),
+    st.fixed_dictionaries(dict.fromkeys(["clean_tweets", "stop_words", "drop_punctuation"], st.booleans())),
+)
+def test_cleaning_and_removing_match_plain_python(texts, tokenizer, removed, switches):
+    settings = {"tokenizer": tokenizer, "remove_tokens": removed, **switches}
+    assert tokens_of(texts, **settings) == list(map(plain.Tokenizer(**settings), texts))
 
 
 @given(TEXTS)
