@@ -119,6 +119,11 @@ def test_stop_words_punctuation_and_stems():
     assert tokens_of(texts, stop_words=True, drop_punctuation=True, stem=True) == [["poni", "run", "run"], []]
 
 
+def test_punctuation_is_any_run_of_the_ascii_symbols_in_their_order():
+    settings, text = {"tokenizer": "whitespace", "drop_punctuation": True}, "a , () :) b"
+    assert tokens_of([text], **settings) == [["a", ":)", "b"]] == [plain.Tokenizer(**settings)(text)]
+
+
 def test_removed_phrases_go_whole_and_never_across_rows():
     texts = ["sad :( Very: sad", "ends with :", "( starts", ":(", ""]
     expected = [["sad", ":", "sad"], ["ends", "with", ":"], ["(", "starts"], [], []]
