@@ -1,0 +1,1 @@
+"""A model behind HTTP. Only this folder needs the `serve` extra."""
