@@ -1,10 +1,19 @@
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 
 from tests.service.running import serving
 from textlogit import TextClassifier
+from textlogit.inference.head import Threshold
+
+
+def abstaining(classifier, rows):
+    """Return the model with a threshold that about half of such rows reach, however well it was trained."""
+    model, middle = classifier.model_, float(np.median(classifier.predict_proba(rows).max(axis=1)))
+    return replace(model, head=replace(model.head, promised=(Threshold("precision", None, 0.9, middle),)))
 
 
 @pytest.fixture(scope="session")
@@ -27,17 +36,17 @@ def tickets(make_texts):
 def model_path(tmp_path_factory, make_texts, tickets):
     """Return a function that trains a kind of model, once, and gives its file."""
 
-    def several_labels(**promise):
-        (texts, labels), (more, others) = make_texts(1500, 4), make_texts(1500, 4, seed=1)
+    def several_labels():
+        (texts, labels), (more, others) = make_texts(500, 4), make_texts(500, 4, seed=1)
         joined = [f"{text} {other}" for text, other in zip(texts, more, strict=True)]
-        return TextClassifier(**promise).fit(joined, [sorted({*pair}) for pair in zip(labels, others, strict=True)])
+        return TextClassifier().fit(joined, [sorted({*pair}) for pair in zip(labels, others, strict=True)])
 
     texts, labels = make_texts()
     trainers = {
         "plain": lambda: TextClassifier().fit(texts, [int(label[-1]) for label in labels]),
         "tags": several_labels,
-        "careful tags": lambda: several_labels(precision=0.97),
-        "columns": lambda: TextClassifier(category="渠道", precision=0.9).fit(*tickets(2000, seed=0)),
+        "careful tags": lambda: abstaining(several_labels(), texts),
+        "columns": lambda: abstaining(TextClassifier(category="渠道").fit(*tickets(500, 0)), tickets(100, 1)[0]),
         "wide": lambda: TextClassifier(epochs=1).fit(*make_texts(600, classes=200)),
     }
 

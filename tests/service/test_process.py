@@ -1,11 +1,14 @@
 """The service's start, its log and its end."""
 
 import os
+import shlex
 import signal
 import socket
 import subprocess
 import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -49,7 +52,9 @@ def test_a_missing_model_is_one_line(tmp_path):
 
 def test_a_missing_extra_is_one_line(model_path):
     line = refusal(model_path("plain"), "--port", "0", prelude="import sys; sys.modules['uvicorn'] = None")
-    assert "needs the 'serve' extra" in line and "pip install" in line and '"uvicorn>=' in line
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert "needs the 'serve' extra" in line
+    assert shlex.split(line.rpartition(": ")[2]) == ["pip", "install", *project["optional-dependencies"]["serve"]]
 
 
 def test_a_port_that_cannot_be_had_is_one_line(model_path):
