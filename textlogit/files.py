@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ _scratch_folders: set[Path] = set()
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, with the same suffix, that takes its place if the block succeeds."""
     target = Path(path).resolve()  # Write through a symbolic link, and keep the link.
-    partial = target.with_name(f".partial-{os.urandom(4).hex()}{target.suffix}")
+    partial = target.with_name(f"{_partial_prefix(target)}-{os.urandom(4).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         _partials.add(partial)
@@ -36,6 +37,19 @@ def replacing(path: str | Path) -> Iterator[Path]:
             _partials.discard(partial)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}; free space or use another path") from error
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".partial-{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def remove_abandoned_partials(paths: Iterable[Path]) -> None:
+    """Remove what killed processes left of their attempts to write these files, and nothing else."""
+    prefixes = {target.with_name(_partial_prefix(target)) for target in map(Path.resolve, paths)}
+    for folder in {prefix.parent for prefix in prefixes}:
+        for partial in folder.glob(".partial-*-*"):
+            if partial.with_name("-".join(partial.name.split("-")[:2])) in prefixes:
+                partial.unlink(missing_ok=True)
 
 
 @contextmanager

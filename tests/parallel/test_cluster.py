@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -65,6 +66,12 @@ class Cluster:
 
     def jobs_seen(self):
         return self.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+    def is_clean(self):
+        held = self.client.run_on_scheduler(
+            lambda dask_scheduler: [*dask_scheduler.plugins, *dask_scheduler.worker_plugins]
+        )
+        return "textlogit" not in str([held, self.client.run(lambda dask_worker: list(dask_worker.plugins))])
 
     @contextmanager
     def in_use(self):
@@ -179,6 +186,20 @@ def test_jobs_stream_and_each_worker_gets_the_shared_data_once_and_drops_it(pair
     assert len({worker for _, worker, _ in results} - {os.getpid()}) == 2
     assert len({(worker, seen) for _, worker, seen in results}) == 40
     wait_until(lambda: not any(pair.client.run(lambda dask_worker: len(dask_worker.data)).values()))
+    wait_until(pair.is_clean)
+
+
+def test_a_killed_caller_leaves_nothing_on_the_cluster(pair):
+    program = (
+        "from textlogit.parallel.jobs import *; jobs = run_jobs(abs, range(99)); print(next(jobs), flush=True); input()"
+    )
+    with (
+        pair.in_use(),
+        subprocess.Popen([sys.executable, "-c", program], cwd=PACKAGE.parent, stdin=-1, stdout=-1) as caller,
+    ):
+        assert caller.stdout.readline() == b"0\n" and not pair.is_clean()
+        caller.kill()
+    wait_until(pair.is_clean)
 
 
 def test_arrays_arrive_as_they_left_and_a_slice_without_its_table(pair):
@@ -248,14 +269,15 @@ def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error
 
 def test_a_worker_may_leave_just_before_it_is_sent_the_data(bare, monkeypatch):
     leaving, staying = bare.add_workers(2)
-    scatter = distributed.Client.scatter
+    register = distributed.Client.register_plugin
 
-    def late_scatter(*arguments, **options):
-        bare.end(leaving)
-        wait_until(lambda: len(bare.client.nthreads()) == 1)
-        return scatter(*arguments, **options)
+    def late_register(client, plugin, *arguments):
+        if isinstance(plugin, distributed.WorkerPlugin) and leaving.poll() is None:
+            leaving.send_signal(signal.SIGSTOP)  # So it ends while the scheduler waits for its answer.
+            threading.Timer(0.5, leaving.kill).start()
+        return register(client, plugin, *arguments)
 
-    monkeypatch.setattr(distributed.Client, "scatter", late_scatter)
+    monkeypatch.setattr(distributed.Client, "register_plugin", late_register)
     assert list(run_jobs(lambda _: os.getpid(), range(4))) == [staying.pid] * 4
 
 

@@ -59,10 +59,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")
     predict.add_argument("model", metavar="MODEL")
-    predict.add_argument("table", metavar="TABLE", nargs="+", help="files, a folder of them, or - for standard input")
     predict.add_argument(
-        "-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: print CSV)"
+        "table",
+        metavar="TABLE",
+        nargs="+",
+        help="files or a folder of them, as paths or URLs such as s3://, or - for standard input",
     )
+    predict.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="OUT",
+        help=".csv, .tsv, .xlsx, .parquet or .jsonl, or FOLDER/ for an output per input file (default: print CSV)",
+    )
+    predict.add_argument(
+        "--keep",
+        action="append",
+        metavar="'LABEL>=P'",
+        help="write only the rows with such a probability; also >, <= and <; may be repeated",
+    )
+    predict.add_argument("--skip-bad-rows", action="store_true", help="count and list unreadable rows, and go on")
     predict.add_argument("--format", choices=["csv", "tsv", "jsonl"], help="of an output whose name does not say")
     predict.add_argument("--output-column", metavar="NAME", help="name the new columns NAME and NAME_confidence")
     _reading(predict, "the model's own")

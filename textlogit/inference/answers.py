@@ -12,6 +12,7 @@ from textlogit.arrays.arrow import TEXT, from_numpy, strings
 from textlogit.data.inputs import Inputs
 from textlogit.data.targets import Targets
 from textlogit.inference.head import likeliest
+from textlogit.inference.keep import Condition
 from textlogit.inference.model import Model
 
 _DIGITS = 8  # The weights have no more.
@@ -27,6 +28,7 @@ class Answers:
     probabilities: bool = False  # Whether each class gets a column
     top: int | None = None  # Give so many labels, whatever their probabilities.
     as_lists: bool = True  # Whether the output's format has lists. If not, their items are joined in one cell.
+    keep: tuple[Condition, ...] = ()  # A row is written if all of these hold.
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,7 +43,8 @@ class Answers:
         labels = "".join(map(str, self.model.classes_))
         return self.model.label_separator or next((mark for mark in _SEPARATORS if mark not in labels), "\n")
 
-    def columns(self, inputs: Inputs) -> list[pa.Array]:
+    def columns(self, inputs: Inputs) -> tuple[list[pa.Array], ndarray]:
+        """Return the new columns for all rows, and whether each row is kept."""
         head, scores = self.model.head, self.model.scorer.scores(inputs)
         chances, given = head.probabilities(scores), head.answer(scores)
         decided = head.decide(scores) if head.may_abstain and head.outputs.exclusive else given  # For the confidence
@@ -53,7 +56,10 @@ class Answers:
         if head.may_abstain and self.top is None:
             is_answered, nothing = from_numpy(given.labels_per_row() > 0), pa.nulls(len(scores), answers[0].type)
             answers[0] = pc.if_else(is_answered, answers[0], nothing)
-        return [*answers, *map(_rounded, chances.T if self.probabilities else [])]
+        is_kept = np.ones(len(scores), bool)
+        for condition in self.keep:  # By the probability as it is written, so that the output bears the condition out.
+            is_kept &= condition.holds(chances[:, condition.label].round(_DIGITS))
+        return [*answers, *map(_rounded, chances.T if self.probabilities else [])], is_kept
 
     def _by_row(self, items: pa.Array, offsets: ndarray) -> pa.Array:
         if self.as_lists:

@@ -1,40 +1,30 @@
 """Running jobs on a Dask cluster.
 
-Each worker gets its own copy of the function, with the data that all jobs share, and a job looks that copy up
-where it lands. As a Dask dependency, the copy would cancel its jobs when lost, draw them all to the workers that
-hold it, and be dropped and sent again by the memory manager.
+What all jobs share travels in a worker plugin, which Dask gives to every worker that is there or joins later. So a job
+depends on nothing, and Dask places it anywhere and runs it again if its worker is lost. As a dependency, the shared
+data would draw all jobs to the workers that hold it, and be dropped and sent again by the memory manager.
 """
 
-import hashlib
+import asyncio
 import logging
 import pickle
-import platform
-import sys
-import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import Any
 
-import cloudpickle
 import dask.config
-from distributed import Client, Future, KilledWorker, get_worker
+from distributed import Client, Future, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 from distributed.scheduler import NoWorkerError
 
 from textlogit.errors import InputError
-from textlogit.parallel.threads import confined, stop_if_cancelled
+from textlogit.parallel.threads import stop_if_cancelled
+from textlogit.parallel.worker import pack, versions
 
 PATIENCE = 5  # Seconds to wait for the scheduler before an error, and for a worker before a notice.
-_LIBRARIES = ("distributed", "numba", "numpy", "pyarrow", "nltk")
-_ENCODER_LIBRARIES = ("onnxruntime", "tokenizers")  # A worker may lack these until a job needs them.
-_MOST_TRIES = 10
 _JOBS_AHEAD = 3  # For each thread. An adaptive cluster grows only while jobs are waiting.
 
 
@@ -45,124 +35,84 @@ def cluster_slots(address: str) -> int:
 
 def cluster_map(address: str, function: Callable[[Any], Any], items: Iterable[Any], most: int | None) -> Iterator[Any]:
     """Like `map`, with at most `most` items running on one worker. It reads only a few items ahead."""
-    with _connected(address) as client:  # Dask frees a client's data when it disconnects, even if it was killed.
-        batch = _Batch(client, _Shared(function, most))
+    with _connected(address) as client:
+        job, futures = _share(client, pack(function), most), deque[Future]()
+        slots = _threads(client)
         for item in items:
-            batch.add(item)
-            while len(batch.jobs) > _JOBS_AHEAD * batch.slots:
-                yield batch.next_result()
-        while batch.jobs:
-            yield batch.next_result()
+            # An item travels inside its task, so that Dask can run it again if its worker ends.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+                futures.append(client.submit(job, pack(item), pure=False))
+            while len(futures) > _JOBS_AHEAD * max(slots, 1):
+                yield _result(client, futures.popleft())
+                slots = _threads(client)
+        while futures:
+            yield _result(client, futures.popleft())
 
 
-class _Shared:
-    """What a worker keeps for all jobs of a batch."""
+def _share(client: Client, function: bytes, most: int | None) -> Callable[[bytes], bytes | str]:
+    """Give the workers a packed function for as long as the client is connected, and return the job that calls it.
 
-    def __init__(self, function: Callable[[Any], Any], most: int | None) -> None:
-        self.function, self.most = function, most
-        self.turn = threading.Semaphore(most) if most else nullcontext()
+    Being nested, all this travels as code, so the scheduler and unchecked workers need not import textlogit.
+    """
+    name, owner, expected = f"textlogit-{uuid.uuid4().hex}", client.id, versions()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Dask's own arrays may arrive read-only or unaligned. Those inside one pickle arrive as they left.
-        return _unpack, (_pack(self.function), self.most)
+    class Shared(WorkerPlugin):
+        def __init__(self, function: bytes) -> None:
+            self.function, self.most, self.versions = function, most, expected
 
-    def __call__(self, item: bytes) -> bytes:
-        with self.turn, confined():
-            return _pack(self.function(pickle.loads(item)))
+    class Cleaner(SchedulerPlugin):
+        """Dask would keep a plugin for ever, and a caller that is killed cannot remove it."""
+
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(name)
+                if name in scheduler.worker_plugins:
+                    self.removal = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, name))
+
+    def textlogit_job(item: bytes) -> bytes | str:
+        """Return the packed result, or what is wrong with the worker."""
+        worker = get_worker()
+        try:
+            from textlogit.parallel.worker import run_job
+        except Exception as error:  # Another version of the package may fail in any way.
+            return (
+                f"the Dask worker {worker.address} cannot import this textlogit ({error}); "
+                "install there the very textlogit that you run, as docs/cluster.md says, and restart the worker"
+            )
+        return run_job(worker.address, worker.plugins[name], item)
+
+    with _answering(client):
+        client.register_plugin(Cleaner(), name)
+    while True:
+        stop_if_cancelled()
+        workers = _workers(client)
+        try:
+            client.register_plugin(Shared(function), name)
+            return textlogit_job
+        except OSError as error:  # Dask gives up if a worker ends meanwhile, before the others are sure to have it.
+            if workers.keys() <= _workers(client).keys():
+                raise InputError(f"the Dask scheduler cannot reach a worker ({error}); see their logs") from error
 
 
-def _unpack(function: bytes, most: int | None) -> _Shared:
-    return _Shared(pickle.loads(function), most)
-
-
-def _pack(value: Any) -> bytes:
-    if (pa := sys.modules.get("pyarrow")) and isinstance(value, pa.Table):
-        sink = pa.BufferOutputStream()  # Pickled as it is, a slice would take its whole table along.
-        with pa.ipc.new_stream(sink, value.schema) as writer:
-            writer.write_table(value)
-        value = pa.ipc.open_stream(sink.getvalue()).read_all()
-    return cloudpickle.dumps(value, protocol=5)
-
-
-@dataclass
-class _Job:
-    item: bytes
-    future: Future
-
-
-class _Batch:
-    """Jobs in their order. One that lands on a worker without the shared data returns None, and is sent again."""
-
-    def __init__(self, client: Client, shared: _Shared) -> None:
-        self.client, self.shared = client, shared
-        self.name = name = f"textlogit-{uuid.uuid4().hex}"
-        self.copies: dict[str, Future] = {}
-        self.jobs: deque[_Job] = deque()
-
-        def textlogit_job(item: bytes) -> bytes | None:
-            """Being nested, this travels as code, so the scheduler and unchecked workers need not import it."""
-            worker = get_worker()
-            copy: Any = worker.data.get(f"{name}-{worker.id}")
-            return copy(item) if copy else None
-
-        self.run = textlogit_job
-        self._supply_workers()
-
-    def add(self, item: Any) -> None:
-        packed = _pack(item)
-        self.jobs.append(_Job(packed, self._submit(packed)))
-
-    def next_result(self) -> Any:
-        tries = 0
-        while tries < _MOST_TRIES + self.slots:  # In a growing cluster, each new worker may cost the job a try.
-            tries += 1
-            if (result := self._wait(self.jobs[0].future)) is not None:
-                self.jobs.popleft()
-                return pickle.loads(result)
-            self._supply_workers()  # The job met a worker that has joined or restarted since.
-            for job in self.jobs:
-                if job.future.status == "finished" and self._wait(job.future) is None:
-                    job.future = self._submit(job.item)
-        raise InputError("the Dask workers keep losing their data; see their logs, or give them more memory")
-
-    def _submit(self, item: bytes) -> Future:
-        # An item travels inside its task, so that Dask can run it again if its worker ends.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return self.client.submit(self.run, item, pure=False)
-
-    def _wait(self, future: Future) -> bytes | None:
-        """Wait even if there is no worker: an adaptive cluster starts one for this job, which may take minutes."""
-        worker_seen, announced = time.monotonic(), False
-        while True:
-            stop_if_cancelled()
-            try:
-                return future.result(timeout=0.5)
-            except TimeoutError:
-                if future.status == "error":
-                    return future.result()  # It may be the job's own TimeoutError.
-            if threads := _threads(self.client):
-                self.slots, worker_seen, announced = threads, time.monotonic(), False
-            elif not announced and time.monotonic() - worker_seen > PATIENCE:
-                logging.getLogger(__name__).warning(
-                    "Waiting for a Dask worker. Unless the cluster starts its own, start one with `dask worker`, "
-                    "or press Ctrl-C and unset DASK_SCHEDULER_ADDRESS."
-                )
-                announced = True
-
-    def _supply_workers(self) -> None:
-        """Check every worker, and send the shared data to those that lack it."""
-        self.slots = max(_threads(self.client), 1)
-        with _answering(self.client):
-            replies = self.client.run(_introduce, on_error="return")
-        # A worker that cannot be reached has just ended. Its jobs go to the others.
-        workers = {address: reply for address, reply in replies.items() if not isinstance(reply, OSError)}
-        for address, reply in workers.items():
-            _check_worker(address, reply)
-        for address, (worker, _) in workers.items():
-            if (key := f"{self.name}-{worker}") not in self.copies:
-                # The worker may have left since it replied. The scheduler raises KeyError once it has noticed.
-                with suppress(OSError, KeyError):
-                    self.copies |= self.client.scatter({key: self.shared}, workers=[address], direct=False)
+def _result(client: Client, future: Future) -> Any:
+    """Wait even if there is no worker: an adaptive cluster starts one for this job, which may take minutes."""
+    worker_seen, announced = time.monotonic(), False
+    while not future.done():
+        stop_if_cancelled()
+        with suppress(TimeoutError):
+            future.exception(timeout=0.5)
+            break
+        if _threads(client):
+            worker_seen, announced = time.monotonic(), False
+        elif not announced and time.monotonic() - worker_seen > PATIENCE:
+            logging.getLogger(__name__).warning(
+                "Waiting for a Dask worker. Unless the cluster starts its own, start one with `dask worker`, "
+                "or press Ctrl-C and unset DASK_SCHEDULER_ADDRESS."
+            )
+            announced = True
+    if isinstance(result := future.result(), str):
+        raise InputError(result)
+    return pickle.loads(result)
 
 
 @contextmanager
@@ -207,40 +157,10 @@ def _lost() -> InputError:
     return InputError("the Dask scheduler stopped or restarted; run again, or unset DASK_SCHEDULER_ADDRESS")
 
 
-def _threads(client: Client) -> int:
+def _workers(client: Client) -> dict[str, int]:
     with _answering(client):
-        return sum(client.nthreads().values())
+        return dict(client.nthreads())
 
 
-def _check_worker(address: str, reply: Any) -> None:
-    if isinstance(reply, BaseException):
-        raise InputError(
-            f"the Dask worker {address} cannot import this textlogit ({reply}); "
-            "install there the very textlogit that you run, as docs/cluster.md says, and restart the worker"
-        )
-    for name, ours in _versions().items():
-        theirs = reply[1].get(name)
-        if theirs != ours and (name not in _ENCODER_LIBRARIES or (theirs and ours)):
-            raise InputError(
-                f"the Dask worker {address} has {name} {theirs or 'missing'}, and this process has {ours}; "
-                "install the same there, and restart the worker"
-            )
-
-
-def _introduce(dask_worker: Any) -> tuple[str, dict[str, str | None]]:
-    return dask_worker.id, _versions()
-
-
-@cache  # A worker keeps the code that it first imported, whatever becomes of the files.
-def _versions() -> dict[str, str | None]:
-    """Each project holds its own copy of the package, so only the source text tells whether two are the same."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
-        digest.update(f"{name}\0{(package / name).read_text(encoding='utf-8')}\0".encode())
-    versions: dict[str, str | None] = {
-        "Python": ".".join(platform.python_version_tuple()[:2]),
-        "textlogit source": digest.hexdigest()[:12],
-    }
-    for library in _LIBRARIES + _ENCODER_LIBRARIES:
-        versions[library] = next((found.version for found in metadata.distributions(name=library)), None)
-    return versions
+def _threads(client: Client) -> int:
+    return sum(_workers(client).values())

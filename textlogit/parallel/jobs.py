@@ -35,6 +35,10 @@ def job_slots() -> int:
     return thread_count()
 
 
+def uses_cluster() -> bool:
+    return _scheduler() is not None
+
+
 def _scheduler() -> str | None:
     address = os.environ.get("DASK_SCHEDULER_ADDRESS")
     if not address or is_confined():  # Workers often have the variable too, and would wait for themselves.

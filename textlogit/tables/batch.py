@@ -1,13 +1,23 @@
 """Some rows of a table, with all that is needed to write them back as they were."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
+from numpy import ndarray
 
-from textlogit.arrays.arrow import EMPTY, TEXT, Column, strings
-from textlogit.tables.cells import as_json, python_values, text_column
+from textlogit.arrays.arrow import EMPTY, TEXT, Column, from_numpy, strings, to_numpy
+from textlogit.tables.cells import as_json, python_values, text_column, whole
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a batch's rows stand, for messages."""
+
+    file: str
+    numbers: ndarray
 
 
 @dataclass(frozen=True)
@@ -19,12 +29,17 @@ class Batch:
 
     table: pa.Table
     added: dict[str, Column] = field(default_factory=dict, kw_only=True)  # Columns to write after the table's own
+    origin: Origin | None = field(default=None, kw_only=True)  # As read from a text file
+    separator: str | None = field(default=None, kw_only=True)  # That of a delimited file
 
     def __len__(self) -> int:
         return self.table.num_rows
 
     def slice(self, start: int, size: int) -> Self:
-        return replace(self, table=self.table.slice(start, size))
+        return replace(self, table=self.table.slice(start, size), origin=None)
+
+    def filter(self, is_kept: ndarray) -> Self:
+        return replace(self, table=self.table.filter(from_numpy(is_kept)), origin=None)
 
     def renamed(self, names: dict[str, str]) -> Self:
         return replace(self, table=self.table.rename_columns(names))
@@ -66,25 +81,50 @@ def _cast(column: Column, kind: pa.DataType) -> Column:
     return pa.nulls(len(column), kind) if column.null_count == len(column) else column.cast(kind)
 
 
-def json_members(columns: dict[str, Sequence[Any]]) -> pa.LargeStringArray:
+def json_members(columns: Mapping[str, Sequence[Any] | Column]) -> pa.LargeStringArray:
     """Return `"name": value, "name": value` for each row."""
     import pyarrow.compute as pc
 
     colon, comma = strings([": ", ", "])
     members = (
-        pc.binary_join_element_wise(strings([as_json(name)])[0], strings(map(as_json, values)), colon)
+        pc.binary_join_element_wise(strings([as_json(name)])[0], _json_values(values), colon)
         for name, values in columns.items()
     )
     return pc.binary_join_element_wise(*members, comma)
 
 
-def joined_records(records: pa.LargeStringArray, members: pa.LargeStringArray) -> pa.LargeStringArray:
-    """Put further members at the end of each JSON object, and leave what it has as it is written."""
+def _json_values(values: Sequence[Any] | Column) -> pa.LargeStringArray:
+    """Return `as_json` of each value. Labels and probabilities, which every predicted row has, take no Python loop."""
     import pyarrow.compute as pc
 
-    unclosed = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(records), 0, -1))
-    opening, closing, comma = strings(["{", "}", ", "])
-    joint = pc.if_else(pc.equal(unclosed, opening), EMPTY, comma)
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        return strings(map(as_json, values))
+    column = whole(values)
+    if column.type == TEXT:
+        return _json_of_distinct(column)
+    if not pa.types.is_floating(column.type) or column.null_count:
+        return strings(map(as_json, python_values(column)))
+    numbers = to_numpy(column)
+    is_spelt_otherwise = from_numpy(~((np.abs(numbers) > 2e-4) & (np.abs(numbers) < 1)))  # By Arrow than by Python
+    return pc.replace_with_mask(
+        column.cast(TEXT), is_spelt_otherwise, _json_of_distinct(column.filter(is_spelt_otherwise))
+    )
+
+
+def _json_of_distinct(column: pa.Array) -> pa.LargeStringArray:
+    encoded = column.dictionary_encode(null_encoding="encode")
+    return strings(map(as_json, python_values(encoded.dictionary))).take(encoded.indices)
+
+
+def joined_records(records: pa.LargeStringArray, members: pa.LargeStringArray) -> pa.LargeStringArray:
+    """Put further members at the end of each JSON object, and leave all bytes before its last brace as they are."""
+    import pyarrow.compute as pc
+
+    closing, comma = strings(["}", ", "])
+    if not pc.all(pc.ends_with(records, "}")).as_py():
+        records = pc.utf8_rtrim_whitespace(records)
+    unclosed = pc.binary_replace_slice(records, -1, 2**31 - 1, "")
+    joint = pc.if_else(pc.match_substring_regex(unclosed, r"^\s*\{\s*$"), EMPTY, comma)
     return pc.binary_join_element_wise(unclosed, joint, members, closing, EMPTY)
 
 

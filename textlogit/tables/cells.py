@@ -102,18 +102,27 @@ def whole(column: Column) -> pa.Array:
 
 def checked_texts(column: Column, name: str, source: object, rows_before: int = 0) -> Column:
     """Return `text_column`, but refuse bytes that are not UTF-8: a model must not read their hexadecimal digits."""
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if kind not in (TEXT, pa.string(), pa.binary(), pa.large_binary(), pa.binary_view()):
+    if (cells := as_bytes(column)) is None:
         return text_column(column)
-    cells = column.cast(kind).cast(pa.large_binary())
     try:
         return cells.cast(TEXT)
     except pa.ArrowInvalid:
-        row = next(row for row, cell in enumerate(cells.to_pylist(), 1) if cell and as_text(cell) == cell.hex())
+        row = undecodable_rows(cells)[0] + 1
         raise InputError(
             f"{source}, row {rows_before + row}: the cell in the column {name!r} is not UTF-8 text; "
             "correct it, or decode the column and save it as strings"
         ) from None
+
+
+def as_bytes(column: Column) -> Column | None:
+    """Return a column of strings or bytes as bytes, and None for any other."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_bytes = kind in (TEXT, pa.string(), pa.binary(), pa.large_binary(), pa.binary_view())
+    return column.cast(kind).cast(pa.large_binary()) if is_bytes else None
+
+
+def undecodable_rows(cells: Column) -> list[int]:
+    return [row for row, cell in enumerate(cells.to_pylist()) if cell and as_text(cell) == cell.hex()]
 
 
 def has_content(column: Column) -> np.ndarray:

@@ -10,7 +10,8 @@ import pyarrow.csv
 
 from textlogit.arrays.arrow import TEXT
 from textlogit.errors import InputError
-from textlogit.tables.batch import Batch
+from textlogit.tables.bad_rows import DAMAGE, DAMAGED, bad_row
+from textlogit.tables.batch import Batch, Origin
 from textlogit.tables.cells import from_rows
 from textlogit.tables.header import filled, header_names
 from textlogit.tables.layout import Layout, check_fit
@@ -25,15 +26,16 @@ def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[
         source.tell("Took ' as the quote around cells; --quote or data.quote overrules.")
     try:
         for block, dialect in _with_quoting(source, layout, chain([first[layout.offset :]], rest)):
-            table = _arrow_table(block.data, names, dialect) if block.parsed is None else None
-            if table is None:
-                parsed = dialect.reader(block.data.decode()) if block.parsed is None else block.parsed
-                rows = list(_checked(parsed, len(names), done, source))
-                done += len(rows)
-                table = from_rows(names, [row for row in rows if source.options.to_train or row[0] is not None])
+            is_plain = block.parsed is None and not source.has_damage(block.data)
+            if (table := _arrow_table(block.data, names, dialect) if is_plain else None) is None:
+                parsed = list(dialect.reader(block.data.decode())) if block.parsed is None else block.parsed
+                rows = dict(_checked(parsed, len(names), done, source))
+                table, numbers = from_rows(names, list(rows.values())), np.array(list(rows), int)
+                done += len(parsed)
             else:
+                numbers = done + 1 + np.arange(table.num_rows)
                 done += table.num_rows
-            yield Batch(table)
+            yield Batch(table, origin=Origin(str(source), numbers), separator=dialect.separator)
     except BadQuoteError:
         raise InputError(
             f"{source}, row {done + 1}: a cell opens with a quote but does not end with one; if the file is not cut "
@@ -94,15 +96,23 @@ def _arrow_table(block: bytes, names: list[str], dialect: Dialect) -> pa.Table |
     return table
 
 
-def _checked(rows: Iterable[list[str]], width: int, done: int, source: Source) -> Iterator[list[str] | list[None]]:
-    """Yield rows of the header's width. A row with nothing in it is an empty cell in one column, and nulls in more."""
+def _checked(
+    rows: Iterable[list[str]], width: int, done: int, source: Source
+) -> Iterator[tuple[int, list[str] | list[None]]]:
+    """Yield numbered rows of the header's width.
+
+    A row with nothing in it is an empty cell in one column. In more it is nulls to train on, and otherwise no row.
+    """
+    skipped = source.options.skipped
     for number, row in enumerate(rows, done + 1):
-        if len(row) == width and any(row):
-            yield row
-        elif not filled(row):
-            yield [""] if width == 1 else [None] * width
-        else:
-            raise InputError(
-                f"{source}, row {number}: the number of cells is {len(row)}, not {width}; complete the row, "
-                "or put quotes around a text that holds a separator or a line break"
-            )
+        if skipped and any(DAMAGE in cell for cell in row):
+            bad_row(skipped, source, number, DAMAGED)
+        elif len(row) == width and any(row):
+            yield number, row
+        elif filled(row):
+            advice = "complete the row, or put quotes around a text that holds a separator or a line break"
+            bad_row(skipped, source, number, f"the number of cells is {len(row)}, not {width}", advice)
+        elif width == 1:
+            yield number, [""]
+        elif source.options.to_train:
+            yield number, [None] * width

@@ -5,14 +5,24 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+import numpy as np
+import pyarrow as pa
+
 from textlogit.errors import InputError
 from textlogit.messages import Tell
+from textlogit.tables.bad_rows import DAMAGE
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+codecs.register_error("textlogit.damage", lambda error: (DAMAGE, error.end))
 
 
-def as_utf8(chunks: Iterator[bytes], given: str | None, name: str, tell: Tell) -> Iterator[bytes]:
-    """Yield the text in chunks of whole UTF-8 characters. Messages call the file `name`."""
+def as_utf8(
+    chunks: Iterator[bytes], given: str | None, name: str, tell: Tell, mark_damage: bool = False
+) -> Iterator[bytes]:
+    """Yield the text in chunks of whole UTF-8 characters. Messages call the file `name`.
+
+    With `mark_damage`, what is not valid in a UTF-8 file becomes `DAMAGE` and is not refused.
+    """
     encoding, line = given, 1
     if encoding is None:
         # ASCII reads the same in all encodings but UTF-16, so the choice waits for a byte that tells them apart.
@@ -21,26 +31,45 @@ def as_utf8(chunks: Iterator[bytes], given: str | None, name: str, tell: Tell) -
                 chunk += next(chunks, b"")
                 encoding, chunks = _encoding_of(chunk), chain([chunk], chunks)
                 break
-            line += chunk.count(b"\n")
+            line += _line_ends(chunk)
             yield chunk
         else:
             return
     decoder, is_guess = _decoder(encoding), given is None and encoding != "utf-8"
     if not codecs.lookup(encoding).name.startswith("utf-8"):
         tell(f"Read {name} as {encoding} text" + ("; --encoding or data.encoding overrules." if is_guess else "."))
-    first_foreign_line = 0
+    is_utf8, first_foreign_line = codecs.lookup(encoding).name == "utf-8", 0
+    if is_utf8 and mark_damage:
+        decoder.errors = "textlogit.damage"
     try:
         for chunk in chain(chunks, [b""]):
             if is_guess and not chunk.isascii():
                 first_foreign_line = first_foreign_line or line + chunk.count(b"\n", 0, _first_foreign_line(chunk))
                 if b"\0" not in chunk and _is_valid(chunk):  # The lines that led to the guess were damage.
                     raise _refusal(name, "utf-8", first_foreign_line)
-            decoded = decoder.decode(chunk, final=not chunk).encode()
-            line += decoded.count(b"\n")
+            if is_utf8 and not decoder.getstate()[0] and _is_whole_utf8(chunk):
+                decoded = chunk
+            else:
+                decoded = decoder.decode(chunk, final=not chunk).encode()
+            line += _line_ends(decoded)
             yield decoded
     except UnicodeError as error:
         line += getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
         raise _refusal(name, encoding, line) from None
+
+
+def _line_ends(data: bytes) -> int:
+    """Unlike the methods of `bytes`, NumPy here and Arrow below let other threads run."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+def _is_whole_utf8(data: bytes) -> bool:
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _encoding_of(data: bytes) -> str:

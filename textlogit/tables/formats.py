@@ -14,8 +14,9 @@ from textlogit.tables import lines, records
 from textlogit.tables.batch import Batch
 from textlogit.tables.delimited import read_delimited
 from textlogit.tables.folders import read_documents
+from textlogit.tables.json_array import array_as_lines
 from textlogit.tables.layout import find_layout, is_evident
-from textlogit.tables.source import Source, first_line
+from textlogit.tables.source import EmptyFileError, Source, first_line
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ARROW = (b"ARRO", b"\xff\xff\xff\xff")
@@ -56,21 +57,26 @@ def read_file(source: Source) -> Iterator[Batch]:
             yield from _read_text(source)
 
 
+def _has_more_lines(start: bytes) -> bool:
+    """Tell whether an opening bracket begins only a bad line of JSON Lines: no array has `]` and then `{`."""
+    return bool(re.match(rb"\s*\[[^\n]*\]\s*\n\s*\{", start))
+
+
 def _read_text(source: Source) -> Iterator[Batch]:
     if source.options.sheet is not None:
         raise InputError(f"{source} is not a workbook, so it has no sheets; leave out --sheet or data.sheet")
     chunks = source.chunks()
     start = next(chunks, b"")
     chunks = chain([start], chunks)
-    if re.match(rb"\s*\[" if source.suffix in _JSON else rb'\s*\[\s*\{\s*"', start):
-        return records.read_json_lines(source, records.array_as_lines(source, chunks))
+    if re.match(rb"\s*\[" if source.suffix in _JSON else rb'\s*\[\s*\{\s*"', start) and not _has_more_lines(start):
+        return records.read_json_lines(source, array_as_lines(source, chunks))
     rest = source.blocks(chunks)
     first = next(rest, b"")
     line, to_train = first_line(first), source.options.to_train
     is_delimited = source.suffix in (".csv", ".tsv", ".tab") or source.options.separator is not None
     if not first or (not line and (is_delimited or source.suffix in _JSON or to_train)):
-        raise InputError(f"{source} is empty; give a table with at least one row")
-    if b"\0" in line:
+        raise EmptyFileError(f"{source} is empty; give a table with at least one row")
+    if b"\0" in line and not (source.suffix in _JSON and source.options.skipped):
         raise InputError(f"{source} is binary, not a table; save it as CSV, Excel, Parquet or JSON Lines")
     if source.suffix in _JSON or (line.startswith(b"{") and records.parse_object(line)):
         return records.read_json_lines(source, chain([first], rest))
@@ -79,4 +85,4 @@ def _read_text(source: Source) -> Iterator[Batch]:
     layout = find_layout(source, first)
     if layout and (is_delimited or to_train or is_evident(layout, source, first)):
         return read_delimited(source, layout, first, rest)
-    return lines.read_plain(chain([first], rest))
+    return lines.read_plain(source, chain([first], rest))

@@ -17,7 +17,10 @@ _WORST_CASE_BLOCKS = 8  # One read may take this many blocks of memory, if each 
 
 
 def read_parquet(source: Source) -> Iterator[Batch]:
-    with source.path.open("rb") as stream, pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file:
+    with (
+        source.path.open("rb", buffering=0) as stream,
+        pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file,
+    ):
         reads = _reads(stream, file.metadata)
         pieces = (piece for rows, groups in reads for piece in file.iter_batches(rows, groups))
         yield from _gathered(source, file.schema_arrow, pieces)

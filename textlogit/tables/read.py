@@ -11,22 +11,25 @@ import pyarrow as pa
 from textlogit.arrays.arrow import TEXT, strings
 from textlogit.errors import InputError
 from textlogit.messages import Tell, ignore, listed, shown
+from textlogit.tables.bad_rows import SkippedRows
 from textlogit.tables.batch import Batch, common_schema
 from textlogit.tables.cells import text_column
-from textlogit.tables.folders import TableFile, table_files
+from textlogit.tables.folders import Partition, TableFile, table_files
 from textlogit.tables.formats import explained, read_file
 from textlogit.tables.names import fold
 from textlogit.tables.records import JsonBatch
 from textlogit.tables.source import ReadOptions, Source, check_size, describe
+from textlogit.tables.stores import Location, location, size_of
 
 
 @dataclass(frozen=True)
 class TableReader:
     """The paths are files, folders or "-" for standard input. `tell` gets the lines that say how they were read."""
 
-    paths: Sequence[str | Path]
+    paths: Sequence[str | Location]
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (It is frozen.)
     tell: Tell = ignore
+    file_read: Callable[[], object] = lambda: None  # Called at the end of each file
 
     def __str__(self) -> str:
         first, others = describe(self.paths[0]), len(self.paths) - 1
@@ -35,14 +38,14 @@ class TableReader:
     @cached_property
     def files(self) -> list[TableFile]:
         with explained(self):
-            files = [file for path in self.paths for file in table_files(Path(path), self.tell)]
+            files = [file for path in self.paths for file in table_files(location(path), self.tell)]
         if len({file.path.resolve() for file in files}) < len(files):
             raise InputError(f"{self}: a file is given twice, so its rows would count twice; name each once")
         return files
 
     @property
     def is_several_files(self) -> bool:
-        return len(self.paths) > 1 or Path(self.paths[0]).is_dir()
+        return len(self.paths) > 1 or location(self.paths[0]).is_dir()
 
     def batches(self) -> Iterator[Batch]:
         """Yield the table in one or more batches of a few megabytes."""
@@ -54,7 +57,7 @@ class TableReader:
         for source in sources:
             with explained(source):
                 source.check_ahead()
-        packed = sum(source.path.stat().st_size for source in sources) if len(sources) == len(self.files) else None
+        packed = sum(size_of(source.path) for source in sources) if len(sources) == len(self.files) else None
         batches, rows, size = [], dict.fromkeys(self.files, 0), 0
         for file, batch in self._file_batches():
             size += batch.table.get_total_buffer_size()
@@ -82,7 +85,8 @@ class TableReader:
         is_uniform = len(self.files) == 1 and not isinstance(first, JsonBatch)
         if is_uniform or not all(self._source(file).is_file for file in self.files):
             return schema_of(first)
-        ahead = replace(self, tell=ignore)._file_batches(first_only=True)
+        options = replace(self.options, skipped=self.options.skipped and SkippedRows())  # Or they would count twice.
+        ahead = replace(self, options=options, tell=ignore, file_read=lambda: None)._file_batches(first_only=True)
         return common_schema([schema_of(batch) for _, batch in ahead])
 
     def _source(self, file: TableFile) -> Source:
@@ -92,13 +96,14 @@ class TableReader:
         """With `first_only`, stop after a file's first batch, if the others are sure to have the same columns."""
         names: list[str] = []
         for file in self.files:
-            batches = (_with_partition(batch, file) for batch in read_file(self._source(file)))
+            batches = (with_partition(batch, file.partition) for batch in read_file(self._source(file)))
             first = next(batches)
             names = names or first.table.column_names
             has_free_keys = isinstance(first, JsonBatch)
             spelling = {} if has_free_keys else self._spelling(file, first.table.column_names, names)
             for batch in [first] if first_only and not has_free_keys else chain([first], batches):
                 yield file, batch.renamed(spelling) if spelling else batch
+            self.file_read()
 
     def _spelling(self, file: TableFile, own: list[str], names: list[str]) -> dict[str, str]:
         """Return the first file's spelling for those of a file's column names that differ from it in letter case."""
@@ -114,8 +119,8 @@ class TableReader:
         return {name: by_fold[fold(name)] for name in own}
 
 
-def _with_partition(batch: Batch, file: TableFile) -> Batch:
-    for name, value in file.partition.items():
+def with_partition(batch: Batch, partition: Partition) -> Batch:
+    for name, value in partition.items():
         if name not in batch.table.column_names:
             batch = batch.with_column(name, pa.repeat(strings([value])[0], len(batch)))
     return batch

@@ -4,9 +4,11 @@ import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
+from numpy import ndarray
 from python_calamine import CellError
 
 from textlogit.arrays.arrow import Column
@@ -30,6 +32,10 @@ class SheetBatch(Batch):
     def slice(self, start: int, size: int) -> Self:
         cells = {name: column[start : start + size] for name, column in self.cells.items()}
         return replace(super().slice(start, size), cells=cells)
+
+    def filter(self, is_kept: ndarray) -> Self:
+        cells = {name: list(compress(column, is_kept)) for name, column in self.cells.items()}
+        return replace(super().filter(is_kept), cells=cells)
 
     def renamed(self, names: dict[str, str]) -> Self:
         return replace(super().renamed(names), cells={names[name]: column for name, column in self.cells.items()})

@@ -5,7 +5,7 @@ import gzip
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,11 +17,27 @@ import pyarrow as pa
 from textlogit import limits
 from textlogit.errors import InputError
 from textlogit.messages import Tell
+from textlogit.tables.bad_rows import DAMAGE, SkippedRows
 from textlogit.tables.encoding import as_utf8
+from textlogit.tables.stores import Location, StorePath, size_of
 
 BLOCK_BYTES = 4 * 2**20
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _USUAL_PACKING_RATIO = 10  # Real texts pack about 3 to 1.
+
+
+class EmptyFileError(InputError):
+    """A text file with no row and no header."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The keys that a caller needs of JSON records, if it writes them back as the lines that they are."""
+
+    keys: tuple[str, ...]
+    reserved: tuple[str, ...]  # Keys that it would add, and so must learn of
+    threads: int  # To parse on
+    is_guess: bool = False  # Then a batch whose first record lacks one has all keys, for the caller to choose among.
 
 
 @dataclass(frozen=True)
@@ -35,18 +51,20 @@ class ReadOptions:
     names: tuple[str, ...] = ()  # Columns that the user named. They help to find the header and the sheet.
     expected: tuple[str, ...] = ()  # Columns that are likely there, such as a model's. They help in the same way.
     to_train: bool = False  # Then it is never plain lines, and blank lines stay as nulls so that rows keep numbers.
+    skipped: SkippedRows | None = None  # Where to note bad rows and go on. Without it, the first one is refused.
+    wanted: Callable[[], Wanted] | None = None  # Asked again for each batch, for as long as it is a guess
 
     @property
     def known_names(self) -> tuple[str, ...]:
         return self.names + self.expected
 
 
-def describe(path: str | Path) -> str:
+def describe(path: str | Location) -> str:
     """Return what messages call a path."""
     return "standard input" if str(path) == "-" else str(path)
 
 
-def is_clutter(path: PurePosixPath | Path) -> bool:
+def is_clutter(path: PurePosixPath | Location) -> bool:
     """Tell whether a file is one that operating systems and Excel leave in folders and archives."""
     return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
@@ -60,7 +78,7 @@ def suffix_of(name: str) -> str:
 class Source:
     """One file to read."""
 
-    path: Path
+    path: Location
     options: ReadOptions
     tell: Tell  # Takes each line that tells the user how the file was read.
 
@@ -72,11 +90,17 @@ class Source:
         """False for standard input and pipes, which can be read only once."""
         return str(self.path) != "-" and self.path.is_file()
 
+    @property
+    def local_path(self) -> Path:
+        if isinstance(self.path, StorePath):
+            raise InputError(f"{self} is an archive or a workbook, which cannot be read from a store; download it")
+        return self.path
+
     @cached_property
     def magic(self) -> bytes:
         if not self.is_file:
             return b""
-        with self.path.open("rb") as file:
+        with self.path.open("rb", buffering=0) as file:
             return file.read(4)
 
     @cached_property
@@ -84,7 +108,7 @@ class Source:
         """The files of a zip archive; none for any other source."""
         if self.magic not in (b"PK\x03\x04", b"PK\x05\x06"):
             return []
-        with zipfile.ZipFile(self.path) as archive:
+        with zipfile.ZipFile(self.local_path) as archive:
             return [m for m in archive.infolist() if not m.is_dir() and not is_clutter(PurePosixPath(m.filename))]
 
     @property
@@ -93,7 +117,7 @@ class Source:
 
     def check_ahead(self) -> None:
         """Refuse a file that is too large to hold in memory, before any of it is held."""
-        packed = self.path.stat().st_size
+        packed = size_of(self.path)
         check_size(str(self), sum(member.file_size for member in self.members) or packed, packed)
         if self.magic.startswith((_GZIP, _ZSTD)):
             # These state no size to trust. Counting stops as soon as the file packs no better than real texts do.
@@ -109,7 +133,8 @@ class Source:
         """Yield the text as UTF-8, with no byte-order mark."""
         with self._open() as stream:
             raw = iter(lambda: stream.read(BLOCK_BYTES), b"")
-            chunks = filter(None, as_utf8(raw, self.options.encoding, str(self), self.tell))
+            mark_damage = self.options.skipped is not None
+            chunks = filter(None, as_utf8(raw, self.options.encoding, str(self), self.tell, mark_damage))
             if first := next(chunks, b"").removeprefix(codecs.BOM_UTF8):
                 yield first
             yield from chunks
@@ -128,6 +153,11 @@ class Source:
         if rest:
             yield rest if rest.endswith((b"\n", b"\r")) else rest + b"\n"
 
+    def has_damage(self, text: bytes) -> bool:
+        """Tell whether some of its text stands for bytes that were not UTF-8."""
+        mark = DAMAGE.encode()
+        return self.options.skipped is not None and mark[:1] in text and mark in text  # One byte is quicker to find.
+
     @contextmanager
     def _open(self) -> Iterator[Any]:
         with ExitStack() as stack:
@@ -137,7 +167,9 @@ class Source:
             if self.members:
                 if self.members[0].flag_bits & 1:
                     raise InputError(f"{self} needs a password; unpack it and name the table")
-                stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(self.path)).open(self.members[0]))
+                stream = stack.enter_context(
+                    stack.enter_context(zipfile.ZipFile(self.local_path)).open(self.members[0])
+                )
             else:
                 stream = sys.stdin.buffer if str(self.path) == "-" else stack.enter_context(self.path.open("rb"))
             yield _unpacked(stream)

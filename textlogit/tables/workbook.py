@@ -83,7 +83,7 @@ def _merit(sheet: _Sheet, header: Header, source: Source) -> tuple[int, ...]:
 
 
 def _load(source: Source, book: CalamineWorkbook, name: str, most: int | None) -> _Sheet:
-    xml = SheetXml(source.path, name) if any(m.filename == "xl/workbook.xml" for m in source.members) else None
+    xml = SheetXml(source.local_path, name) if any(m.filename == "xl/workbook.xml" for m in source.members) else None
     if xml is None or not xml.is_sparse():
         try:
             return _Sheet(name, *_cells(book, name, most), xml)

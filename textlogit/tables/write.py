@@ -16,12 +16,19 @@ import pyarrow.compute as pc
 
 from textlogit.arrays.arrow import EMPTY, Column, strings
 from textlogit.errors import InputError
-from textlogit.files import replacing
 from textlogit.tables.batch import Batch, joined_records, json_members
-from textlogit.tables.cells import NUMBER, from_rows, python_values, text_column, without_nulls
+from textlogit.tables.cells import NUMBER, from_rows, text_column, without_nulls
+from textlogit.tables.source import suffix_of
+from textlogit.tables.stores import Location, location, writing
 
 TEXT_FORMATS = ("csv", "tsv", "jsonl")
 _NAME = re.compile(r"(?:\.(?P<format>csv|tsv|jsonl|parquet|xlsx))?(?:\.(?P<packing>gz|zst))?$")
+_SHARD_FORMATS = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".tsv", ".tab"], "tsv"),
+    **{f".{name}": name for name in ("csv", "parquet", "xlsx")},
+}
+_PACKINGS = {".gz": "gz", ".zst": "zst", ".zstd": "zst"}
 _QUOTE, _APOSTROPHE, _NEWLINE = strings(['"', "'", "\n"])
 
 # Given the first batch and whether types matter, it returns the columns of all batches.
@@ -30,10 +37,19 @@ SchemaOf = Callable[[Batch, bool], pa.Schema]
 
 @dataclass(frozen=True)
 class Output:
-    path: str | Path  # "-" is standard output.
+    path: str | Location  # "-" is standard output.
     format: str
     packing: str | None
     escape_formulas: bool
+    intact: bool = False  # Whether the input's separator stays, and nothing is escaped in the input's own cells
+
+    @staticmethod
+    def like_input(path: Location, escape_formulas: bool = True) -> "Output | None":
+        """Return the output that has an input file's name and format, or None if that format is never written."""
+        own, packing = _SHARD_FORMATS.get(suffix_of(path.name)), _PACKINGS.get(Path(path.name).suffix.lower())
+        if own is None or (packing and own not in TEXT_FORMATS):
+            return None
+        return Output(path, own, packing, escape_formulas, intact=True)
 
     @staticmethod
     def at(path: str | Path, given_format: str | None = None, escape_formulas: bool = True) -> "Output":
@@ -61,23 +77,28 @@ def write_batches(output: Output, batches: Iterable[Batch], schema_of: SchemaOf)
         _write(sys.stdout.buffer, output, iter(batches), schema_of)
         sys.stdout.buffer.flush()
         return
-    if Path(output.path).is_dir():
+    if (path := location(output.path)).is_dir():
         raise InputError(f"cannot write {output.path}: it is a folder; name a file")
-    with replacing(output.path) as temporary, temporary.open("wb") as file, _packed(file, output.packing) as stream:
+    with writing(path) as file, _packed(file, output.packing) as stream:
         _write(stream, output, iter(batches), schema_of)
 
 
 def _packed(file: Any, packing: str | None) -> AbstractContextManager[Any]:
     if packing == "gz":  # With no name or time in the header, the same table gives the same bytes.
         return gzip.GzipFile("", "wb", 3, file, mtime=0)
-    return pa.CompressedOutputStream(file, "zstd") if packing else nullcontext(file)
+    if not packing:
+        return nullcontext(file)
+    stream = pa.CompressedOutputStream(file, "zstd")
+    stream.write(b"")  # Even a file with no rows needs a frame.
+    return stream
 
 
 def _write(file: Any, output: Output, batches: Iterator[Batch], schema_of: SchemaOf) -> None:
     if output.format == "jsonl":
-        _write_json_lines(file, batches)
+        _write_json_lines(file, batches, output.intact)
         return
-    first = next(batches)
+    if (first := next(batches, None)) is None:
+        return
     schema = schema_of(first, output.format == "parquet")
     batches = _within(schema, chain([first], batches))
     names = [*schema.names, *first.added]
@@ -86,10 +107,12 @@ def _write(file: Any, output: Output, batches: Iterator[Batch], schema_of: Schem
     elif output.format == "xlsx":
         from textlogit.tables.excel import write_workbook
 
-        write_workbook(file, batches, schema.names, list(first.added), output.path)
+        write_workbook(file, batches, schema.names, list(first.added), str(output.path))
     else:
         rows = ([*map(batch.column, schema.names), *batch.added.values()] for batch in batches)
-        _write_delimited(file, names, rows, "\t" if output.format == "tsv" else ",", output.escape_formulas)
+        separator = (output.intact and first.separator) or ("\t" if output.format == "tsv" else ",")
+        escaped = [output.escape_formulas and (name in first.added or not output.intact) for name in names]
+        _write_delimited(file, names, rows, separator, escaped)
 
 
 def _within(schema: pa.Schema, batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -100,16 +123,16 @@ def _within(schema: pa.Schema, batches: Iterator[Batch]) -> Iterator[Batch]:
 
 
 def _write_delimited(
-    file: Any, names: list[str], batches: Iterator[list[Column]], separator: str, escape_formulas: bool
+    file: Any, names: list[str], batches: Iterator[list[Column]], separator: str, escaped: list[bool]
 ) -> None:
     first, header = next(batches), from_rows(names, [names]).columns
     # Semicolons and tabs are quoted in CSV too: a spreadsheet set to split at them would start a new cell there.
-    special = r'["\t\r\n]' if separator == "\t" else r'[",;\t\r\n]'
+    special = r'["\t\r\n]' if separator == "\t" else rf'[",;\t\r\n\x{{{ord(separator):x}}}]'
     # A quoted header tells the reader that a cell with tabs and line breaks is not two rows with stray quotes.
     has_tabs = separator == "\t" and any(_any(pc.match_substring(text_column(column), "\t")) for column in first)
     for columns in chain([header, first], batches):
         pattern = "" if columns is header and has_tabs else special
-        cells = [_delimited_cells(column, pattern, escape_formulas) for column in columns]
+        cells = [_delimited_cells(column, pattern, escape) for column, escape in zip(columns, escaped, strict=True)]
         _write_lines(file, pc.binary_join_element_wise(*cells, strings([separator])[0]))
 
 
@@ -139,12 +162,12 @@ def _delimited_cells(column: Column, special: str, escape_formulas: bool) -> Col
     return cells
 
 
-def _write_json_lines(file: Any, batches: Iterator[Batch]) -> None:
+def _write_json_lines(file: Any, batches: Iterator[Batch], intact: bool) -> None:
     for batch in filter(len, batches):
         lines = batch.records()
         if batch.added:
-            lines = joined_records(lines, json_members({n: python_values(cells) for n, cells in batch.added.items()}))
-        if _any(pc.match_substring_regex(lines, "[\x85\u2028\u2029]")):
+            lines = joined_records(lines, json_members(batch.added))
+        if not intact and _any(pc.match_substring_regex(lines, "[\x85\u2028\u2029]")):
             for mark in "\x85\u2028\u2029":  # Legal in JSON, but some readers end a line there.
                 lines = pc.replace_substring(lines, mark, f"\\u{ord(mark):04x}")
         _write_lines(file, lines)
@@ -155,7 +178,7 @@ def _write_parquet(file: Any, batches: Iterator[Batch], schema: pa.Schema, first
 
     written = pa.schema([*schema, *((name, cells.type) for name, cells in first.added.items())], schema.metadata)
     with pq.ParquetWriter(file, written) as writer:
-        for batch in batches:
+        for batch in filter(len, batches):
             try:
                 columns = batch.typed_as(schema)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
