@@ -250,6 +250,36 @@ def test_workers_may_end_and_join_in_mid_run(bare):
     assert results[-1][1] == third.pid
 
 
+def test_workers_read_and_write_their_own_shards_and_one_may_be_lost(bare, tmp_path, make_texts):
+    [lost] = bare.add_workers()
+    TextClassifier().fit(*make_texts()).save(tmp_path / "model")
+    (tmp_path / "in").mkdir()
+    for part in range(4):
+        lines = "".join(f'{{"text": "{text}"}}\n' for text in make_texts(50, seed=part)[0])
+        (tmp_path / "in" / f"{part}.jsonl").write_text(lines * 1000, encoding="utf-8")
+    # Python's audit hook reports each shard that the caller opens.
+    program = (
+        "import sys; from textlogit.__main__ import main; "
+        "sys.addaudithook(lambda event, own: event == 'open' and str(own[0]).endswith('.jsonl') and print(own[0]))"
+        "; main()"
+    )
+    command = [sys.executable, "-c", program, "predict", "model", "in", "--keep", "class 00>=0.5", "-o"]
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE}
+    (tmp_path / "textlogit.py").unlink()  # The scheduler has started without the package, and the caller needs it.
+    local = subprocess.run([*command, "local/"], env=os.environ | {"DASK_SCHEDULER_ADDRESS": ""}, check=True, **options)
+    bare.processes.append(caller := subprocess.Popen([*command, "remote/"], **options))
+    while not list(tmp_path.glob("remote/.partial-*")):
+        assert caller.poll() is None
+        time.sleep(0.002)
+    bare.end(lost)
+    bare.add_workers(2)
+    assert caller.communicate(timeout=120)[0] == b"" and caller.returncode == 0 and b"0.jsonl" in local.stdout
+    outputs = [
+        {path.name: path.read_bytes() for path in (tmp_path / own).glob("*.jsonl")} for own in ("local", "remote")
+    ]
+    assert outputs[0] == outputs[1] and len(outputs[0]) == 4
+
+
 def test_a_worker_runs_no_more_at_once_than_asked_and_a_lost_cluster_is_an_error(bare):
     def job(running, item):
         running.append(item)
