@@ -271,6 +271,18 @@ def test_a_run_that_a_bad_line_stopped_goes_on_with_the_flag(go, texts):
     assert "finished 1 of 2" in go("in -o out/ --skip-bad-rows") and get("out/a.jsonl") == get("out/b.jsonl")
 
 
+def test_reading_goes_on_after_a_bad_quote(go, texts):
+    rows = [f'{row},"{text}"' for row, text in enumerate(texts)]
+    bad = {3: '3,"closes" early', 20: '20,"never closes', 59: '59,"nor at the end'}
+    put("in/a.csv", "\r\n".join(["id,text", *(bad.get(row, line) for row, line in enumerate(rows))]).encode())
+    with pytest.raises(InputError, match=r"a\.csv, row 4: a cell opens with a quote"):
+        go("in -o out/")
+    said = go("in -o out/ --skip-bad-rows")
+    assert "Skipped 3 bad rows" in said and all(f"row {row + 1}: a cell opens" in said for row in bad)
+    written = csv.DictReader(get("out/a.csv").decode().splitlines())
+    assert [row["text"] for row in written] == [text for row, text in enumerate(texts) if row not in bad]
+
+
 def test_a_cut_off_archive_is_never_skipped(go, texts):
     put("in/a.jsonl.zst", lines(texts))
     os.truncate("in/a.jsonl.zst", 300)
@@ -294,6 +306,8 @@ def test_a_text_column_is_inferred_and_a_folder_may_be_a_category(go, texts, cha
     for shop in "xy":
         put(f"parts/shop={shop}/a.jsonl", lines([""] * 99))
     go("parts -o shops_out/", model=tmp_path / "shops")
+    go("parts -o merged.jsonl", model=tmp_path / "shops")
+    assert {(row["shop"], row["prediction"]) for row in records("merged.jsonl")} == {("x", "p"), ("y", "q")}
     for shop, label in ("x", "p"), ("y", "q"):
         assert {(*row, row["prediction"]) for row in records(f"shops_out/shop={shop}/a.jsonl")} == {
             ("text", "prediction", "confidence", label)

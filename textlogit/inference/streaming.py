@@ -49,18 +49,17 @@ def predicted_batches(
     answers, own = replace(answers, as_lists=output_format in ("jsonl", "parquet")), answers.model.scorer.columns
     partition, parsers = partition or {}, min(threads or thread_count(), _MOST_PARSING_THREADS)
     likely = (*(given.texts or own.texts or ("text",)), *(given.categories or own.categories))
-    wanted = Wanted(
-        tuple(name for name in likely if name not in partition), tuple(answers.names), parsers, is_guess=True
-    )
-    if output_format == "jsonl":  # Records are written as the lines that they are, so other keys need no parsing.
+    wanted = Wanted(likely, tuple(answers.names), parsers, is_guess=True)
+    # Records are written as the lines that they are, so other keys need no parsing, unless a folder's may be added.
+    if output_format == "jsonl" and not any(file.partition for file in reader.files):
         reader = replace(reader, options=replace(reader.options, wanted=lambda: wanted))
     batches = reader.batches()
     first = next(batches)
     if not len(first):
         first = next(filter(len, batches), first)
-    if not len(first) and isinstance(first, JsonBatch):
-        first = replace(first, table=from_rows(likely, []))  # With no record, there are no keys to find fault with.
-    columns = columns_to_read(with_partition(Batch(first.table), partition).table, own, given, reader)
+    # With no record, there are no keys to find fault with.
+    sample = from_rows(likely, []) if isinstance(first, JsonBatch) and not len(first) else first.table
+    columns = columns_to_read(with_partition(Batch(sample), partition).table, own, given, reader)
     keys = (name for name in columns.names if name in first.table.column_names)
     wanted = replace(wanted, keys=tuple(dict.fromkeys(keys)), is_guess=False)
     waiting: deque[tuple[Batch, int]] = deque()

@@ -18,6 +18,8 @@ from textlogit.tables.layout import Layout, check_fit
 from textlogit.tables.quoting import BadQuoteError, Dialect, WholeRows, quotes_enclose_cells, whole_rows
 from textlogit.tables.source import Source
 
+_BAD_QUOTE = "a cell opens with a quote but does not end with one"
+
 
 def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[bytes]) -> Iterator[Batch]:
     check_fit(layout, source)
@@ -26,6 +28,9 @@ def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[
         source.tell("Took ' as the quote around cells; --quote or data.quote overrules.")
     try:
         for block, dialect in _with_quoting(source, layout, chain([first[layout.offset :]], rest)):
+            if block.is_bad:
+                bad_row(source.options.skipped, source, done := done + 1, _BAD_QUOTE)
+                continue
             is_plain = block.parsed is None and not source.has_damage(block.data)
             if (table := _arrow_table(block.data, names, dialect) if is_plain else None) is None:
                 parsed = list(dialect.reader(block.data.decode())) if block.parsed is None else block.parsed
@@ -38,7 +43,7 @@ def read_delimited(source: Source, layout: Layout, first: bytes, rest: Iterator[
             yield Batch(table, origin=Origin(str(source), numbers), separator=dialect.separator)
     except BadQuoteError:
         raise InputError(
-            f"{source}, row {done + 1}: a cell opens with a quote but does not end with one; if the file is not cut "
+            f"{source}, row {done + 1}: {_BAD_QUOTE}; if the file is not cut "
             'off, put the cell in quotes and double those inside it (""), or give --quote none if quotes are mere text'
         ) from None
 
@@ -47,7 +52,9 @@ def _with_quoting(source: Source, layout: Layout, blocks: Iterator[bytes]) -> It
     """Yield blocks of whole rows, each with its dialect. In a tab-separated file, quotes may turn out to be text."""
     dialect, unquoted = layout.dialect, replace(layout.dialect, quote=None)
     if dialect.separator != "\t" or layout.quoted_header or source.options.quote is not None or dialect.quote == "'":
-        yield from ((rows, dialect) for rows in whole_rows(blocks, dialect))
+        yield from (
+            (rows, dialect) for rows in whole_rows(blocks, dialect, drop_bad=source.options.skipped is not None)
+        )
         return
     for block in blocks:
         if b'"' in block:

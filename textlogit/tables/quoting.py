@@ -6,8 +6,10 @@ only the blocks in which every quote plainly opens or closes a cell.
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,21 +48,32 @@ class WholeRows:
     data: bytes
     spans_lines: bool  # Whether a quoted cell holds a line break
     parsed: list[list[str]] | None = None  # The rows, if the block is not one for Arrow
+    is_bad: bool = False  # Then it has no rows, and stands for a line that was dropped.
 
 
-def whole_rows(blocks: Iterable[bytes], dialect: Dialect, complete: bool = True) -> Iterator[WholeRows]:
-    """Regroup blocks of lines into blocks of validly quoted rows. Unless `complete`, the last row may be unfinished."""
+def whole_rows(
+    blocks: Iterable[bytes], dialect: Dialect, complete: bool = True, drop_bad: bool = False
+) -> Iterator[WholeRows]:
+    """Regroup blocks of lines into blocks of validly quoted rows. Unless `complete`, the last row may be unfinished.
+
+    With `drop_bad`, a badly quoted row is taken to be its first line, and reading goes on from the next.
+    """
     rest = b""
-    for block in blocks:
-        block, is_valid = rest + block, True
-        if not (rows := dialect.suits_arrow and _plain_rows(block, dialect)):
-            rows, is_valid = _parsed_rows(block, dialect)
-        yield rows
-        rest = block[len(rows.data) :]
-        if not is_valid or len(rest) > limits.MAX_ROW_BYTES:
-            raise BadQuoteError
-    if rest and complete:
-        raise BadQuoteError
+    for block in chain(blocks, [None] if complete else []):
+        rest += block or b""
+        while rest or block is not None:
+            is_valid = True
+            if not (rows := dialect.suits_arrow and _plain_rows(rest, dialect)):
+                rows, is_valid = _parsed_rows(rest, dialect)
+            if rows.data or block is not None:
+                yield rows
+            rest = rest[len(rows.data) :]
+            if not rest or (is_valid and block is not None and len(rest) <= limits.MAX_ROW_BYTES):
+                break
+            if not drop_bad:
+                raise BadQuoteError
+            yield WholeRows(b"", spans_lines=False, is_bad=True)
+            rest = re.sub(rb"[^\r\n]*(?:\r\n?|\n)?", b"", rest, count=1)
 
 
 def _plain_rows(block: bytes, dialect: Dialect) -> WholeRows | None:

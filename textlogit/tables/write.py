@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import pyarrow.compute as pc
 
 from textlogit.arrays.arrow import EMPTY, Column, strings
 from textlogit.errors import InputError
+from textlogit.parallel.threads import thread_map
 from textlogit.tables.batch import Batch, joined_records, json_members
 from textlogit.tables.cells import NUMBER, from_rows, text_column, without_nulls
 from textlogit.tables.source import suffix_of
@@ -29,6 +31,7 @@ _SHARD_FORMATS = {
     **{f".{name}": name for name in ("csv", "parquet", "xlsx")},
 }
 _PACKINGS = {".gz": "gz", ".zst": "zst", ".zstd": "zst"}
+_GZIP_LEVEL, _MOST_PACKING_THREADS = 3, 8
 _QUOTE, _APOSTROPHE, _NEWLINE = strings(['"', "'", "\n"])
 
 # Given the first batch and whether types matter, it returns the columns of all batches.
@@ -79,13 +82,23 @@ def write_batches(output: Output, batches: Iterable[Batch], schema_of: SchemaOf)
         return
     if (path := location(output.path)).is_dir():
         raise InputError(f"cannot write {output.path}: it is a folder; name a file")
-    with writing(path) as file, _packed(file, output.packing) as stream:
-        _write(stream, output, iter(batches), schema_of)
+    with writing(path) as file:
+        if (output.format, output.packing) == ("jsonl", "gz"):
+            _write_gzip_members(file, _json_lines(iter(batches), output.intact))
+        else:
+            with _packed(file, output.packing) as stream:
+                _write(stream, output, iter(batches), schema_of)
+
+
+def _write_gzip_members(file: Any, pieces: Iterator[pa.Buffer]) -> None:
+    """Gzip packs more slowly than a model predicts, so pieces are packed side by side. Readers join such members."""
+    pack = partial(gzip.compress, compresslevel=_GZIP_LEVEL, mtime=0)
+    file.writelines(thread_map(pack, chain([next(pieces, b"")], pieces), _MOST_PACKING_THREADS))
 
 
 def _packed(file: Any, packing: str | None) -> AbstractContextManager[Any]:
     if packing == "gz":  # With no name or time in the header, the same table gives the same bytes.
-        return gzip.GzipFile("", "wb", 3, file, mtime=0)
+        return gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
     if not packing:
         return nullcontext(file)
     stream = pa.CompressedOutputStream(file, "zstd")
@@ -95,7 +108,8 @@ def _packed(file: Any, packing: str | None) -> AbstractContextManager[Any]:
 
 def _write(file: Any, output: Output, batches: Iterator[Batch], schema_of: SchemaOf) -> None:
     if output.format == "jsonl":
-        _write_json_lines(file, batches, output.intact)
+        for piece in _json_lines(batches, output.intact):
+            file.write(piece)
         return
     if (first := next(batches, None)) is None:
         return
@@ -133,16 +147,17 @@ def _write_delimited(
     for columns in chain([header, first], batches):
         pattern = "" if columns is header and has_tabs else special
         cells = [_delimited_cells(column, pattern, escape) for column, escape in zip(columns, escaped, strict=True)]
-        _write_lines(file, pc.binary_join_element_wise(*cells, strings([separator])[0]))
+        for piece in _ended(pc.binary_join_element_wise(*cells, strings([separator])[0])):
+            file.write(piece)
 
 
-def _write_lines(file: Any, lines: Column) -> None:
+def _ended(lines: Column) -> Iterator[pa.Buffer]:
     ended = pc.binary_join_element_wise(lines, _NEWLINE, EMPTY)
     for chunk in getattr(ended, "chunks", [ended]):
         if len(chunk):
             _, offsets, data = chunk.buffers()
             start, end = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]]
-            file.write(data[start:end])
+            yield data[start:end]
 
 
 def _any(mask: Column) -> bool:
@@ -162,7 +177,7 @@ def _delimited_cells(column: Column, special: str, escape_formulas: bool) -> Col
     return cells
 
 
-def _write_json_lines(file: Any, batches: Iterator[Batch], intact: bool) -> None:
+def _json_lines(batches: Iterator[Batch], intact: bool) -> Iterator[pa.Buffer]:
     for batch in filter(len, batches):
         lines = batch.records()
         if batch.added:
@@ -170,7 +185,7 @@ def _write_json_lines(file: Any, batches: Iterator[Batch], intact: bool) -> None
         if not intact and _any(pc.match_substring_regex(lines, "[\x85\u2028\u2029]")):
             for mark in "\x85\u2028\u2029":  # Legal in JSON, but some readers end a line there.
                 lines = pc.replace_substring(lines, mark, f"\\u{ord(mark):04x}")
-        _write_lines(file, lines)
+        yield from _ended(lines)
 
 
 def _write_parquet(file: Any, batches: Iterator[Batch], schema: pa.Schema, first: Batch) -> None:
