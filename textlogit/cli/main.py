@@ -59,10 +59,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")
     predict.add_argument("model", metavar="MODEL")
-    predict.add_argument("table", metavar="TABLE", nargs="+", help="files, a folder of them, or - for standard input")
     predict.add_argument(
-        "-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .xlsx, .parquet or .jsonl (default: print CSV)"
+        "table",
+        metavar="TABLE",
+        nargs="+",
+        help="files or a folder of them, as paths or URLs such as s3://, or - for standard input",
     )
+    predict.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="OUT",
+        help=".csv, .tsv, .xlsx, .parquet or .jsonl, or FOLDER/ for an output per input file (default: print CSV)",
+    )
+    predict.add_argument(
+        "--keep",
+        action="append",
+        metavar="'LABEL>=P'",
+        help="write only the rows with such a probability; also >, <= and <; may be repeated",
+    )
+    predict.add_argument("--skip-bad-rows", action="store_true", help="count and list unreadable rows, and go on")
     predict.add_argument("--format", choices=["csv", "tsv", "jsonl"], help="of an output whose name does not say")
     predict.add_argument("--output-column", metavar="NAME", help="name the new columns NAME and NAME_confidence")
     _reading(predict, "the model's own")
@@ -93,6 +109,15 @@ def build_parser() -> argparse.ArgumentParser:
     audit = command("audit", "look for shortcuts, leaks and wrong labels in a table")
     _labelled_table(audit)
     audit.add_argument("--suspects", metavar="FILE", help="write the likely wrong labels as a table to correct")
+
+    export = command("export", "write a model with a classifier.py that needs only Python's standard library")
+    export.add_argument("model", metavar="MODEL")
+    export.add_argument("-o", "--output", required=True, metavar="FOLDER", help="the folder to write")
+
+    serve = command("serve", "answer POST /predict over HTTP")
+    serve.add_argument("model", metavar="MODEL")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: 8000)")
 
     init = command("init", "make a new git and DVC project, ready for `dvc repro`")
     init.add_argument("folder", metavar="DIR")
