@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from http.client import HTTPConnection
 from itertools import product
 from pathlib import Path
 
@@ -72,6 +73,22 @@ def cluster() -> None:
         train_and_predict(write_csv("cluster.csv", PLAIN), PLAIN, DASK_SCHEDULER_ADDRESS=local.scheduler_address)
 
 
+def service() -> None:
+    run("textlogit", "train", write_csv("served.csv", PLAIN), "-o", "served.safetensors")
+    command = ["textlogit", "serve", "served.safetensors", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            ready = process.stdout.readline()
+            assert ready, "it did not start"
+            connection = HTTPConnection("127.0.0.1", int(ready.rpartition(":")[2]), timeout=60)
+            connection.request("POST", "/predict", json.dumps({"texts": [text for text, _ in PLAIN]}))
+            answers = json.load(connection.getresponse())["predictions"]
+        finally:
+            process.terminate()
+    assert [answer["prediction"] for answer in answers] == [label for _, label in PLAIN], answers
+    assert process.returncode == 0, f"SIGTERM gave the status {process.returncode}"
+
+
 def experiment() -> None:
     run("textlogit", "init", "project")
     write_csv("project/data/reviews.csv", PLAIN)
@@ -97,7 +114,7 @@ def passes(check: Callable[[], None]) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-hub", action="store_true", help="leave out the check that downloads an encoder")
-    checks = [quoted_csv, windows_code_page, workbook, cluster, experiment]
+    checks = [quoted_csv, windows_code_page, workbook, cluster, service, experiment]
     if not parser.parse_args().no_hub:
         checks.append(encoder)
     failed = [check for check in checks if not passes(check)]

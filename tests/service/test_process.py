@@ -93,6 +93,14 @@ sys.addaudithook(note)"""
         assert service.errors.read().removeprefix(before) == ""
 
 
+def test_warm_only_fills_the_cache_and_needs_no_port(model_path, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        line = command("serve", model_path("plain"), "--warm-only", "--port", taken.getsockname()[1])
+        subprocess.run(line, env=os.environ | {"TEXTLOGIT_CACHE": str(tmp_path)}, check=True, timeout=PATIENCE)
+    with serving(model_path("plain"), TEXTLOGIT_CACHE=str(tmp_path)) as service:
+        assert list((tmp_path / "kernels").iterdir()) and "Compiling" not in service.output()
+
+
 def test_no_text_reaches_the_log_even_from_a_failure(model_path):
     prelude = """from textlogit.inference.scorer import Scorer
 def scores(self, inputs, real=Scorer.scores):

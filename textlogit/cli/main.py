@@ -19,7 +19,8 @@ def main() -> None:
 
     arguments = build_parser().parse_args()
     module = f"textlogit.cli.{arguments.command}"
-    if arguments.command in ("init", "run", "upgrade"):  # When interrupted, these undo their work in `finally`.
+    # When interrupted, the first three undo their work in `finally`, and `serve` finishes its requests.
+    if arguments.command in ("init", "run", "upgrade", "serve"):
         command = import_module(module)
         run_main(lambda: command.run(arguments), in_thread=False)
     else:
@@ -118,6 +119,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("model", metavar="MODEL")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     serve.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: 8000)")
+    serve.add_argument("--warm-only", action="store_true", help="compile what the model needs, and exit")
 
     init = command("init", "make a new git and DVC project, ready for `dvc repro`")
     init.add_argument("folder", metavar="DIR")

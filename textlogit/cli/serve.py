@@ -7,9 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from textlogit.errors import missing_extra
+from textlogit.files import discard_partials
+from textlogit.signals import exit_on_signals
 
 
 def run(arguments: Namespace) -> None:
+    exit_on_signals(discard_partials)  # Until the server takes the signals over, there is nothing to finish.
     if not all(map(find_spec, ("pydantic", "starlette", "uvicorn", "zttp"))):
         raise missing_extra("`textlogit serve`", "serve")
     from textlogit.inference.model import load
@@ -19,6 +22,9 @@ def run(arguments: Namespace) -> None:
     from textlogit.service.warming import warm_up
 
     predictor = Predictor(load(arguments.model))
+    if arguments.warm_only:
+        warm_up(predictor)
+        return
     with Path(arguments.model).open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     # A port in use is named before the slow part. It stays closed meanwhile, since a probe takes an open one for ready.
