@@ -20,4 +20,4 @@ MAX_SPELLED_CHARACTERS = 100  # The start of a word that gives character n-grams
 # Past these, the rows are handled a shard at a time.
 MAX_TOKENS_COUNTED_AT_ONCE = 2**21
 MAX_TOKENS_IN_MATRIX = 2**23
-SHARD_TOKENS = 2**19
+SHARD_TOKENS = 2**18

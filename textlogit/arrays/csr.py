@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, take_rows
-from textlogit.kernels.sparse import Rows, add_columns, keep_columns, sparse_product, transpose, weigh
+from textlogit.kernels.sparse import Rows, add_columns, keep_columns, place_rows, sparse_product, transpose, weigh
 from textlogit.parallel.shards import map_shards
 
 _NO_LENGTHS, _NO_WEIGHTS = np.empty(0, np.float32), np.empty(0)
@@ -33,6 +33,12 @@ class Csr:
     def from_dense(array: ndarray) -> "Csr":
         rows, width = array.shape
         return Csr(np.arange(rows + 1) * width, np.tile(np.arange(width, dtype=np.int32), rows), array.ravel())
+
+    @staticmethod
+    def of_row(values: ndarray) -> "Csr":
+        """Return one sparse row with the values that are not 0."""
+        columns = np.flatnonzero(values != 0)
+        return Csr(np.array([0, len(columns)]), columns.astype(np.int32), values[columns])
 
     @staticmethod
     def members(y: ndarray, classes: int) -> "Csr":
@@ -65,6 +71,11 @@ class Csr:
         """Return some rows for a kernel, in place."""
         return self.indptr[start : stop + 1], self.indices, self.data
 
+    def part(self, start: int, stop: int) -> "Csr":
+        """Return some rows, which share this matrix's memory."""
+        own = slice(self.indptr[start], self.indptr[stop])
+        return Csr(self.indptr[start : stop + 1] - own.start, self.indices[own], self.data[own])
+
     def take(self, rows: ndarray) -> "Csr":
         indices, indptr = take_rows(self.indices, self.indptr, rows)
         return Csr(indptr, indices, take_rows(self.data.view(np.int32), self.indptr, rows)[0].view(np.float32))
@@ -75,7 +86,11 @@ class Csr:
 
     def beside(self, other: "Csr") -> "Csr":
         """Join each row with that of another matrix, which has no column in common with this one."""
-        return Csr.stacked([self, other]).take(np.arange(2 * len(self)).reshape(2, -1).T.ravel()).join_every(2)
+        indptr = self.indptr + other.indptr
+        joined = Csr(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], self.data.dtype))
+        place_rows(self.arrays, indptr, joined.indices, joined.data)
+        place_rows(other.arrays, self.indptr[1:] + other.indptr[:-1], joined.indices, joined.data)
+        return joined
 
     def shifted(self, columns: int) -> "Csr":
         """Return the matrix with so many empty columns before its own."""
@@ -113,11 +128,18 @@ class Csr:
 
     def row_sums(self, values: ndarray) -> ndarray:
         """Sum, for each row, an array that has one number per entry."""
-        return np.diff(np.concatenate([[0], np.cumsum(values)])[self.indptr])
+        sums, is_filled = np.zeros(len(self)), lengths_of(self.indptr) > 0
+        sums[is_filled] = np.add.reduceat(values, self.indptr[:-1][is_filled], dtype=np.float64)
+        return sums
+
+    def spread(self, per_row: ndarray) -> ndarray:
+        """Repeat each row's number for each of its entries."""
+        return np.repeat(per_row, lengths_of(self.indptr))
 
     def times(self, other: "Csr", width: int, presence: bool = False) -> "Csr":
         """Return self @ other, where no entry is negative. With `presence`, each entry of `other` counts as 1."""
-        terms = offsets_of(lengths_of(other.indptr)[self.indices])[self.indptr]  # Before each row
+        lengths = other.indptr[1:].take(self.indices) - other.indptr.take(self.indices)
+        terms = offsets_of(self.row_sums(lengths).astype(np.int64))  # Before each row
 
         def product(start: int, stop: int) -> Csr:
             most = int(np.minimum(lengths_of(terms[start : stop + 1]), width).sum()) + 1
@@ -126,8 +148,3 @@ class Csr:
             return Csr.trimmed(out)
 
         return Csr.stacked(map_shards(product, terms))
-
-    def plus(self, other: "Csr", width: int) -> "Csr":
-        """Return self + other, where no entry is negative."""
-        pairs = Csr.members(np.tile(np.arange(len(self)), 2), len(self))
-        return pairs.times(Csr.stacked([self, other]), width)

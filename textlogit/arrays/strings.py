@@ -26,9 +26,16 @@ class Strings:
             encoded = [string.encode("utf-8", "replace") for string in strings]
             sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
             return Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(sizes))
-        data, offsets = data.replace(b"\0", b""), np.zeros(len(strings) + 1, np.int64)
-        offsets[1:-1], offsets[-1] = joints - np.arange(len(joints)), len(data)
-        return Strings(np.frombuffer(data, np.uint8), offsets)
+        return Strings.between(np.frombuffer(data, np.uint8), joints)
+
+    @staticmethod
+    def between(data: ndarray, joints: ndarray) -> "Strings":
+        """Return the strings that stand between single bytes at these places."""
+        if not len(joints):
+            return Strings(data, np.array([0, len(data)]))
+        offsets = np.zeros(2 * len(joints) + 2, np.int64)  # Of strings and joints in turn
+        offsets[1:-1:2], offsets[2:-1:2], offsets[-1] = joints, joints + 1, len(data)
+        return Strings(data, offsets).take(np.arange(0, len(offsets) - 1, 2))
 
     @staticmethod
     def from_arrow(array: Any) -> "Strings":

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.kernels.hashing import fill_slots, number_keys
+from textlogit.kernels.hashing import BATCH, fill_slots, number_keys
 
 ALL_KEY_BITS = 62  # An n-gram's key has two more, for its family.
 
@@ -38,7 +38,7 @@ class Vocabulary:
         if self.size + len(keys) > len(self.table[1]):
             self.grow(len(keys))
         numbers = np.empty(len(keys), np.int32)
-        self.size = number_keys(self.table, keys, numbers, self.size)
+        self.size = number_keys(self.table, keys, numbers, np.empty(BATCH, np.int32), self.size)
         return numbers
 
     def grow(self, room: int) -> None:
@@ -47,7 +47,7 @@ class Vocabulary:
 
     def _allocate(self, keys: ndarray | None, least: int) -> None:
         capacity = 1 << least.bit_length()
-        self.table = np.zeros(2 * capacity, np.int32), np.empty(capacity, np.uint64)
+        self.table = np.zeros(2 * capacity, np.uint64), np.empty(capacity, np.uint64)
         if keys is not None:
             self.table[1][: self.size] = keys
             fill_slots(self.table[0], self.keys)

@@ -22,7 +22,8 @@ def product(rows: Csr, weights: WeightTable, lanes: int, out: ndarray | None = N
     if out is None:
         out = np.zeros((len(rows), 1 if lanes == 1 else padded(lanes)), np.float32)
     if isinstance(weights, Csr):
-        sparse_weights_product(rows.arrays, weights.arrays, out)
+        room = lengths_of(rows.indptr).max(initial=0)
+        sparse_weights_product(rows.arrays, weights.arrays, (np.empty(room, np.int64), np.empty(room, np.float32)), out)
     else:
         dense_product(rows.arrays, weights, out)
     return out

@@ -4,7 +4,6 @@ A phrase is one or more adjacent tokens. A place is a token's position among all
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from textlogit.arrays.ragged import row_numbers, take_rows
 from textlogit.audit.cells import Cells
 from textlogit.audit.giveaway import LEAST_ROWS
 from textlogit.data.targets import Targets
+from textlogit.normalizing import normalized
 
 _SAMPLE_TOKENS = 2**17  # About how many to take, if the next two limits allow
 _FEWEST_ROWS_PER_CLASS, _MOST_ROWS_PER_CLASS = 60, 1_000
@@ -139,7 +139,7 @@ class Sample:
         pattern = re.compile(re.escape("".join(words)), re.IGNORECASE)
         cells = self.cell_of[evenly_spaced(candidate.starts, at_most=TEXTS_FOR_SPELLING)]
         texts = self.cells.texts.take(cells).to_list()
-        matches = (pattern.search(text) or pattern.search(unicodedata.normalize("NFKC", text)) for text in texts)
+        matches = (pattern.search(text) or pattern.search(normalized(text)) for text in texts)
         seen = Counter(match[0] for match in matches if match)
         if 2 * seen.total() > len(texts):
             return seen.most_common(1)[0][0]

@@ -56,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--recall", action="append", metavar="LABEL=R", help="find at least this share of a label; may be repeated"
     )
     train.add_argument("--all-rows", action="store_true", help="after the test, train on the test rows too")
+    train.add_argument("--max-size", metavar="SIZE", help="the largest model file, such as 1MB or 500kB")
     train.add_argument("--report", metavar="FILE", help="also write the full report, as one HTML file")
 
     predict = command("predict", "add a prediction and its confidence to each row of a table")

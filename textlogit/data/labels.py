@@ -3,13 +3,13 @@
 import ast
 import json
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from textlogit.errors import InputError
 from textlogit.messages import Tell, listed, shown
+from textlogit.normalizing import normalized
 from textlogit.tables.cells import NUMBER, Literal, as_text
 
 KEEP_WHOLE = ("none", "")  # As the label separator, these say that a cell is one label whatever it holds.
@@ -112,7 +112,7 @@ def _joined_example(cells: Sequence[str], separator: str) -> str | None:
 
 def label_key(label: str) -> str:
     """Return what all spellings of one label have in common."""
-    key = unicodedata.normalize("NFKC", label).strip().lower()
+    key = normalized(label).strip().lower()
     # A column with a gap turns 1 into 1.0 in many programs. But 1.10 may be a version, and 007 a code.
     if _WHOLE_FLOAT.fullmatch(key) and (number := Decimal(key)) == int(number):
         return str(int(number))

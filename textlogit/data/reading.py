@@ -24,7 +24,9 @@ from textlogit.tables.names import is_made_up
 
 def read_examples(data: Data, tell: Tell = ignore) -> Examples:
     """Read the table that the settings name. Columns that they do not give are found by name, or inferred."""
-    return examples_in(read_source(data, tell), data, tell)
+    examples = examples_in(read_source(data, tell), data, tell)
+    pa.default_memory_pool().release_unused()  # Arrow would keep what parsing took, though NumPy cannot use it.
+    return examples
 
 
 def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Examples:

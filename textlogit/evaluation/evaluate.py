@@ -11,6 +11,7 @@ from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.data.targets import Targets
 from textlogit.inference.head import top_label
 from textlogit.inference.model import Model
+from textlogit.parallel.threads import thread_map
 from textlogit.text.dataset import Dataset
 from textlogit.training import metrics
 from textlogit.training.finalize import Tested
@@ -19,6 +20,7 @@ from textlogit.training.metrics import Measure, interval, label_count, mean_of
 from textlogit.training.scorers import score_rows
 
 Interval = tuple[float, float]
+_SCORES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -104,14 +106,15 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
     shares = {"accuracy": metrics.accuracy(truth, predicted), "macro_f1": metrics.macro_f1(truth, predicted)}
     if not truth.exclusive:
         shares |= {"micro_f1": metrics.micro_f1(truth, predicted), "precision_at_1": mean_of(is_right)}
-    ranked = metrics.rarer_class(_label_counts(model, training, truth)) if model.head.outputs.is_shared else None
+    label_counts = _label_counts(model, training, truth)
+    ranked = metrics.rarer_class(label_counts) if model.head.outputs.is_shared else None
     if ranked is not None:
         shares["average_precision"] = metrics.average_precision(truth.y == ranked, answers.probabilities[:, ranked])
     if model.head.may_abstain:
         shares |= _of_answered(truth, answers.given, model)
     intervals = {name: interval(share, units, label_count(truth, predicted)) for name, share in shares.items()}
 
-    commonest = _always(int(_label_counts(model, training, truth).argmax()), truth)
+    commonest = _always(int(label_counts.argmax()), truth)
     baseline, loss = metrics.micro_f1(truth, commonest), mean_of(answers.log_losses)
     margin = metrics.Z_95 * metrics.standard_error(loss.influence, units)
     intervals |= {"baseline": interval(baseline, units), "log_loss": (max(loss.value - margin, 0), loss.value + margin)}
@@ -127,10 +130,20 @@ def evaluate_tested(tested: Sequence[Tested], dataset: Dataset) -> Evaluation | 
 
 
 def _answers(tested: Tested, dataset: Dataset) -> _Answers:
-    head, scores = tested.model.head, score_rows(tested.model.scorer, dataset, tested.rows)
-    predicted, losses = head.decide(scores), head.log_losses(scores, dataset.targets.take(tested.rows))
-    given = head.answer(scores) if head.may_abstain else predicted
-    return _Answers(tested.rows, predicted, given, head.probabilities(scores), losses)
+    head, rows = tested.model.head, tested.rows
+    probabilities, losses = np.empty((len(rows), len(head.classes))), np.empty(len(rows))
+
+    def answer(own: slice) -> tuple[Targets, Targets]:
+        scores = score_rows(tested.model.scorer, dataset, rows[own])
+        probabilities[own] = head.probabilities(scores)
+        losses[own] = head.log_losses(scores, dataset.targets.take(rows[own]))
+        predicted = head.decide(scores)
+        return predicted, head.answer(scores) if head.may_abstain else predicted
+
+    step = max(_SCORES_AT_ONCE // len(head.classes), 1)
+    pieces = thread_map(answer, (slice(start, start + step) for start in range(0, len(rows), step)))
+    predicted, given = map(Targets.join, zip(*pieces, strict=True))
+    return _Answers(rows, predicted, given, probabilities, losses)
 
 
 def _joined(folds: list[_Answers]) -> _Answers:

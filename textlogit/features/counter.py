@@ -9,7 +9,8 @@ from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, read_only, spans
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
-from textlogit.kernels.counting import BATCH, FAMILY_SHIFT, Pattern, Scratch, count_ids, count_ngrams
+from textlogit.kernels.counting import FAMILY_SHIFT, Pattern, Scratch, count_ids, count_ngrams
+from textlogit.kernels.hashing import BATCH
 from textlogit.kernels.scanning import code_points
 from textlogit.limits import MAX_SPELLED_CHARACTERS
 from textlogit.parallel.shards import map_shards

@@ -1,13 +1,13 @@
 """Learning one block from training rows: which n-grams get a column, and how they are weighted."""
 
-from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit import limits
 from textlogit.arithmetic import evenly_spaced
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.summing import sum_of
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.block import Block, count_features
 from textlogit.features.counter import Patterns, count
@@ -95,12 +95,15 @@ def _commonest_ngrams(ngrams: Ngrams, tokens: Tokens) -> tuple[Vocabulary, ndarr
 def _statistics_by_shards(
     ngrams: Ngrams, tokens: Tokens, vocabulary: Vocabulary, supervision: Supervision
 ) -> ColumnStatistics:
-    def of_shard(rows: ndarray) -> ColumnStatistics:
-        counts = count_features(ngrams, tokens.take(rows), vocabulary)
-        return ColumnStatistics.of(counts.matrix(), supervision.take(rows))
+    def of_shard(rows: ndarray) -> Csr:
+        """Return the classes' table, and below it a row with `rows_with`."""
+        counts = count_features(ngrams, tokens.take(rows), vocabulary).matrix()
+        own = ColumnStatistics.of(counts, supervision.take(rows))
+        return Csr.stacked([own.presence, Csr.of_row(own.rows_with.astype(np.float32))])
 
-    shards = thread_map(of_shard, tokens.shards(np.arange(len(tokens))), ahead=1)
-    return replace(reduce(ColumnStatistics.plus, shards), supervision=supervision)
+    table = sum_of(thread_map(of_shard, tokens.shards(np.arange(len(tokens))), ahead=1), len(vocabulary))
+    last = len(table) - 1
+    return ColumnStatistics(supervision, table.part(0, last), table.part(last, last + 1).column_sums(len(vocabulary)))
 
 
 def _is_word(vocabulary: Vocabulary, tokens: Tokens) -> ndarray:

@@ -1,22 +1,13 @@
 """The matrix that training and prediction read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.weight_tables import WeightTable, dense_rows, product
-
-
-class Piece(NamedTuple):
-    """Some rows of a matrix, ready for a kernel."""
-
-    matrix: "Matrix"
-    rows: ndarray  # In `matrix`
-    origin: ndarray | None  # For each row of `matrix`, its number in the whole. None if `matrix` is the whole.
 
 
 @dataclass(slots=True)
@@ -80,10 +71,6 @@ class Matrix:
 
     def take(self, rows: ndarray) -> "Matrix":
         return replace(self, direct=self.direct.take(rows), words=self.words.take(rows), dense=self.dense[rows])
-
-    def pieces(self, rows: Iterable[ndarray] | None = None) -> Iterator[Piece]:
-        """Yield a piece for each array of row numbers, or else pieces that have every row once."""
-        return (Piece(self, own, None) for own in ([np.arange(len(self))] if rows is None else rows))
 
     def scores(self, weights: WeightTable, lanes: int) -> ndarray:
         """Return rows × lanes scores. `weights` has a row per column and then the bias."""

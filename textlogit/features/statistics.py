@@ -54,11 +54,6 @@ class ColumnStatistics:
             return ColumnStatistics(supervision, presence, presence.column_sums(counts.width))
         return ColumnStatistics(supervision, presence, rows_with_columns(counts))
 
-    def plus(self, other: "ColumnStatistics") -> "ColumnStatistics":
-        """Add other rows' tables. `supervision` stays."""
-        presence = self.presence.plus(other.presence, len(self.rows_with))
-        return replace(self, presence=presence, rows_with=self.rows_with + other.rows_with)
-
 
 def rows_with_columns(counts: Matrix) -> ndarray:
     """Count a row once for a column, or for a character n-gram once for each of its words that holds it."""
@@ -96,11 +91,11 @@ def label_divergence(presence: Csr, width: int, smoothing: float) -> ndarray:
     The labels are smoothed by `smoothing` rows' worth of the prior, which is each class's share of all entries.
     This carries the log-count ratio of Wang and Manning (2012) to any number of classes.
     """
-    class_sizes = presence.row_sums(presence.data.astype(float))
-    prior = (class_sizes / max(class_sizes.sum(), 1)).astype(np.float32)[row_numbers(presence.indptr)]
+    class_sizes = presence.row_sums(presence.data)
+    prior = presence.spread((class_sizes / max(class_sizes.sum(), 1)).astype(np.float32))
     unit = 1 / (presence.column_sums(width).astype(np.float32) + np.float32(smoothing))
     # A class without the column has the share prior × smoothing × unit. Count that for all, then correct the others.
-    absent = smoothing * unit * np.log(smoothing * unit)
-    share = (presence.data + smoothing * prior) * unit[presence.indices]
-    terms = share * np.log(share / prior) - prior * absent[presence.indices]
-    return np.maximum(np.bincount(presence.indices, terms, width).astype(np.float32) + absent, 0)
+    absent, columns = smoothing * unit * np.log(smoothing * unit), presence.indices.astype(np.intp)
+    share = (presence.data + smoothing * prior) * unit.take(columns)
+    terms = share * np.log(share / prior) - prior * absent.take(columns)
+    return np.maximum(replace(presence, data=terms).column_sums(width).astype(np.float32) + absent, 0)

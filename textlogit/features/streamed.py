@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import methodcaller
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy import ndarray
@@ -13,10 +13,11 @@ from textlogit import limits
 from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.weight_tables import WeightTable
 from textlogit.features.featurizer import Featurizer
-from textlogit.features.matrix import Matrix, Piece
+from textlogit.features.matrix import Matrix
 from textlogit.parallel.threads import thread_map
 from textlogit.text.tokenized import Tokenized
 
+R = TypeVar("R")
 _SAMPLE_ROWS = 200
 
 
@@ -65,15 +66,17 @@ class Streamed:
             matrix = change(matrix)
         return matrix
 
-    def pieces(self, rows: Iterable[ndarray] | None = None) -> Iterator[Piece]:
-        """Other threads make the next pieces while the caller works on one."""
-        tokens = self.tokenized.joined
-        shards = (shard for own in ([np.arange(len(self))] if rows is None else rows) for shard in tokens.shards(own))
-        return thread_map(lambda own: Piece(self.take(own), np.arange(len(own)), own), shards, ahead=1)
+    def map(self, function: Callable[[Matrix, ndarray], R], order: Iterable[ndarray] | None = None) -> Iterator[R]:
+        """Yield `function(matrix, its row numbers)` for each shard of the rows in `order`, or else of all rows.
+
+        Other threads make the next ones while the caller works on one.
+        """
+        tokens, order = self.tokenized.joined, [np.arange(len(self))] if order is None else order
+        shards = (shard for rows in order for shard in tokens.shards(rows))
+        return thread_map(lambda rows: function(self.take(rows), rows), shards, ahead=1)
 
     def scores(self, weights: WeightTable, lanes: int) -> ndarray:
-        shards = self.tokenized.joined.shards(np.arange(len(self)))
-        return np.vstack(list(thread_map(lambda rows: self.take(rows).scores(weights, lanes), shards)))
+        return np.vstack(list(self.map(lambda matrix, _: matrix.scores(weights, lanes))))
 
 
 AnyMatrix: TypeAlias = Matrix | Streamed

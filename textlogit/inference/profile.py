@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.strings import Strings
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import word_counts
 from textlogit.settings.params import NonNegative, Whole
 from textlogit.text.tokens import Tokens
@@ -61,11 +63,10 @@ class WordUse(NamedTuple):
 
 
 def word_use(tokens: Tokens, listed: tuple[str, ...]) -> WordUse:
-    places = {word: at for at, word in enumerate(listed)}
-    place_of = np.array([places.get(word, -1) for word in tokens.words.to_list()], np.int64)
-    counts, is_other = word_counts(tokens), place_of < 0
+    place_of = Vocabulary(Tokens.scan(Strings.of(listed)).keys).add(tokens.keys)
+    counts, is_other = word_counts(tokens), place_of >= len(listed)
     rows_with = np.bincount(counts.indices, minlength=len(place_of))
-    lengths, unlisted = np.diff(tokens.offsets), counts.row_sums(counts.data * is_other[counts.indices].astype(float))
+    lengths, unlisted = np.diff(tokens.offsets), counts.row_sums(counts.data * is_other.take(counts.indices))
     of_listed = np.zeros(len(listed), np.int64)
     of_listed[place_of[~is_other]] = rows_with[~is_other]
     return WordUse(of_listed, unlisted[lengths > 0] / lengths[lengths > 0], rows_with * is_other)

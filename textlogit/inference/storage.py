@@ -198,7 +198,7 @@ def _head(header: Header, classes: ndarray, arrays: Arrays) -> Head:
 def _profile(header: Header) -> Profile | None:
     if (profile := header.profile) is not None:
         by_class = [profile.labels, *((profile.answers.answers, profile.answers.labels) if profile.answers else ())]
-        fits = len(profile.words.words) == len(profile.words.rows_with)
+        fits = len(set(profile.words.words) - {""}) == len(profile.words.words) == len(profile.words.rows_with)
         _require(fits and all(len(own) == len(header.classes) for own in by_class), "its profile is not valid")
     return profile
 

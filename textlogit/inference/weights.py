@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
-from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers
+from textlogit.arrays.ragged import offsets_of, row_numbers
 from textlogit.arrays.weight_tables import WeightTable, dense_rows, last_row, with_full_rows
 from textlogit.features.matrix import Matrix
 from textlogit.kernels.simd import LANES
@@ -72,11 +72,11 @@ class Weights:
 
     def spread(self, per_row: ndarray) -> ndarray:
         """Return a number for each row in a shape that combines with `numbers`."""
-        return np.repeat(per_row, lengths_of(self.table.indptr)) if isinstance(self.table, Csr) else per_row[:, None]
+        return self.table.spread(per_row) if isinstance(self.table, Csr) else per_row[:, None]
 
     def row_squares(self) -> ndarray:
         if isinstance(self.table, Csr):
-            return self.table.row_sums(np.square(self.table.data, dtype=np.float64))
+            return self.table.row_sums(np.square(self.table.data))
         return np.einsum("ij,ij->i", self.numbers, self.numbers)
 
     def nonzero(self) -> tuple[ndarray, ndarray]:

@@ -6,11 +6,10 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import inner, kernel
-from textlogit.kernels.hashing import enter, home, look_up, mix
+from textlogit.kernels.hashing import BATCH, enter_all, home, look_up, mix
 
 FAMILY_SHIFT = np.uint64(62)
-BATCH = 1024  # Keys that are looked up together, from as many rows as it takes
-_COLUMN_BITS, _COLUMN_MASK = np.uint64(30), np.uint64(2**30 - 1)
+_COUNT_BITS = np.uint64(32)
 
 
 class Pattern(NamedTuple):
@@ -96,7 +95,7 @@ def count_ngrams(
                 indptr[row * len(patterns) + which + 1] = count  # For now, where its keys end in the batch
             row += 1
         if grow:
-            size = enter(table, found[:count], scratch.columns, size)
+            size = enter_all(table, found[:count], scratch.columns, scratch.pending, size)
         else:
             look_up(table, found[:count], scratch.columns, scratch.pending)
         start = 0
@@ -111,8 +110,8 @@ def count_ngrams(
 def _tally(columns: ndarray, places: ndarray, matrix: tuple[ndarray, ndarray, ndarray], first: np.uint64) -> np.uint64:
     """Write one row's columns with their counts from the entry `first` on, and return where they end. -1 is no column.
 
-    `places` is a small hash table that finds the repeats. A slot holds a column, and above it the end of its entry.
-    It is never cleared: a slot that points before the row is left from an earlier one, and counts as empty.
+    `places` is a small hash table that finds the repeats. A slot holds a column above its count, and is cleared again.
+    What is always written but counted only if it is wanted avoids a branch that the processor could not foresee.
     """
     _, indices, counts = matrix
     known = np.uint64(0)
@@ -123,14 +122,14 @@ def _tally(columns: ndarray, places: ndarray, matrix: tuple[ndarray, ndarray, nd
     for at in range(known):
         column = np.uint64(columns[at])
         slot = home(places, column)
-        while (places[slot] >> _COLUMN_BITS > first) & (places[slot] & _COLUMN_MASK != column):
+        while min(places[slot], places[slot] >> _COUNT_BITS ^ column):  # It is neither empty nor this column's.
             slot = home(places, slot + one)
-        is_new = places[slot] >> _COLUMN_BITS <= first
-        indices[end], counts[end] = column, 0  # Always written, but kept only if new, which avoids a branch.
-        end += np.uint64(is_new)
-        own_end = end if is_new else places[slot] >> _COLUMN_BITS
-        counts[own_end - one] += np.float32(1)
-        places[slot] = own_end << _COLUMN_BITS | column
+        indices[end] = slot
+        end += np.uint64(places[slot] == 0)
+        places[slot] = (places[slot] | column << _COUNT_BITS) + one
+    for at in range(first, end):
+        slot = np.uint32(indices[at])
+        indices[at], counts[at], places[slot] = places[slot] >> _COUNT_BITS, np.int32(places[slot]), 0
     return end
 
 
@@ -173,3 +172,23 @@ def renumber(ids: ndarray, numbers: ndarray, used: ndarray) -> int:
             numbers[old] = size
         ids[at] = numbers[old] - 1
     return size
+
+
+@kernel
+def replace_ids(
+    rows: tuple[ndarray, ndarray], replacements: tuple[ndarray, ndarray], out: ndarray, ends: ndarray
+) -> None:
+    """Replace each id by its row of the replacements. Write where the rows end and, unless it is empty, fill `out`."""
+    (ids, offsets), (new_ids, starts) = rows, replacements
+    size = 0
+    for row in range(len(offsets) - 1):
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            old = np.uint32(ids[at])
+            start, length = starts[old], starts[old + np.uint32(1)] - starts[old]
+            if length == 1 and len(out):
+                out[np.uint64(size)] = new_ids[np.uint64(start)]
+            elif len(out):
+                for step in range(length):
+                    out[size + step] = new_ids[start + step]
+            size += length
+        ends[row + 1] = size

@@ -40,7 +40,8 @@ class Row(NamedTuple):
 
     columns: ndarray
     values: ndarray
-    spare: ndarray  # Room for a number for each entry
+    spare: ndarray  # Room for a value for each entry
+    places: ndarray  # And for a whole number
     weight: np.floating
     seen: int  # How many rows were learnt before this one, over all epochs
 

@@ -51,7 +51,7 @@ def lone_score(state: LoneState, row: Row, lanes: Lanes) -> None:
 def sparse_score(state: SparseState, row: Row, lanes: Lanes) -> None:
     lanes.scores[:] = 0
     weights = state.starts, state.labels, state.table
-    add_sparse_product(row.columns, row.values, 0, len(row.columns), weights, lanes.scores)
+    add_sparse_product(row.columns, row.values, weights, (row.places, row.spare), lanes.scores)
 
 
 @inner
@@ -76,7 +76,8 @@ def sparse_step(state: SparseState, row: Row, lanes: Lanes, sizes: Sizes) -> Non
         column, damped = np.uint32(row.columns[entry]), row.spare[entry]
         start, stop = state.starts[column], state.starts[column + np.uint32(1)]
         if stop - start == sizes.width:
-            for lane in state.moving[:count]:
+            for turn in range(count):
+                lane = state.moving[turn]
                 store(table, start + lane, load(table, start + lane) - splat(damped) * load(moves, lane))
         else:
             for at in range(np.uint64(start), np.uint64(stop)):

@@ -1,10 +1,12 @@
 """Cutting UTF-8 into tokens, with no Python strings."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import inner, kernel
-from textlogit.kernels.hashing import MULTIPLIER, find, mix
+from textlogit.kernels.hashing import BATCH, MULTIPLIER, enter, list_unknown, look_up, mix
 
 # A character's role in tokenizing. A run of LETTERs is one token. A SINGLE, such as a symbol, is a token by itself.
 # A MARK, such as a combining accent, stays with the token before it. So does a JOINER, which also pulls the next
@@ -55,29 +57,52 @@ def code_points(data: ndarray, offsets: ndarray, most: int, points: ndarray, end
         ends[row + 1] = count
 
 
+@kernel
+def word_keys(data: ndarray, offsets: ndarray, keys: ndarray) -> None:
+    """Write each word's key, as model files have it."""
+    for word in range(len(keys)):
+        key, at = np.uint64(1), offsets[word]
+        while at < offsets[word + 1]:
+            point, at = decode(data, at, offsets[word + 1])
+            key = (key ^ np.uint64(point)) * MULTIPLIER if point < 0x80 else mix(key, np.uint64(point))
+        keys[word] = mix(key, np.uint64(offsets[word + 1] - offsets[word]))
+
+
+class Scratch(NamedTuple):
+    """Each array has room for BATCH tokens, and those of the longest row."""
+
+    hashes: ndarray
+    ends: ndarray
+    pending: ndarray
+
+
 @inner
-def _token(data: ndarray, start: int, end: int, roles: ndarray, fold: ndarray) -> tuple[int, np.uint64]:
-    """Return where the token that begins at `start` ends, and its key."""
-    point, _ = decode(data, start, end)
-    first = last = roles[np.uint64(point)]
-    key = np.uint64(1)
-    at = start
+def _cut(data: ndarray, at: int, end: int, rules: tuple[ndarray, ndarray], scratch: Scratch, count: int) -> int:
+    """Note each token's hash and end after the first `count`, and return the new count. Place 0 is for spaces.
+
+    Every character writes what is known of its token so far. That avoids a branch at each token's end, which the
+    processor could not foresee.
+    """
+    (roles, fold), hashes, ends = rules, scratch.hashes, scratch.ends
+    first = last = np.uint8(SPACE)  # The roles of the token's first character, and of the one before this
+    key = np.uint64(0)
     while at < end:
         byte = data[np.uint64(at)]
         if byte < 0x80:
-            if at > start and (roles[byte] != LETTER or first != LETTER):
-                break
-            key = (key ^ np.uint64(fold[byte])) * MULTIPLIER
-            at += 1
-            continue
-        point, stop = decode(data, at, end)
-        role = roles[np.uint64(point)]
-        # Only marks and joiners continue any token. A letter continues a word, and a SINGLE follows only a joiner.
-        if at > start and role < MARK and not (role == first and (role == LETTER or last == JOINER)):
-            break
-        key = mix(key, np.uint64(point))
-        at, last = stop, role
-    return at, mix(key, np.uint64(at - start))
+            point, role, at = np.int64(fold[byte]), roles[byte], at + 1
+            goes_on = (role == LETTER) & (first == LETTER)
+        else:
+            point, at = decode(data, at, end)
+            role = roles[np.uint64(point)]
+            # Only marks and joiners continue any token. A letter continues a word, and a SINGLE follows only a joiner.
+            goes_on = (first != SPACE) & ((role >= MARK) | (role == first) & ((role == LETTER) | (last == JOINER)))
+        kept, is_space = np.uint64(0) - np.uint64(goes_on), role == SPACE
+        first, last = np.uint8(first & kept | role & ~kept), role
+        key = (key & kept ^ np.uint64(point + 1)) * MULTIPLIER
+        count += 1 - (goes_on | is_space)
+        place = np.uint64(count & is_space - 1)
+        hashes[place], ends[place] = key, at
+    return count
 
 
 @kernel
@@ -85,6 +110,7 @@ def scan(
     texts: tuple[ndarray, ndarray],
     rules: tuple[ndarray, ndarray],
     table: tuple[ndarray, ndarray],
+    scratch: Scratch,
     words: tuple[ndarray, ndarray],
     tokens: tuple[ndarray, ndarray],
     row: int,
@@ -92,29 +118,41 @@ def scan(
 ) -> tuple[int, int]:
     """Tokenize the texts from `row` on, and append each token to `tokens` as its word's number.
 
-    `table` finds a word's number from its key, `words` holds the spellings, and `size` is how many words they have.
-    `rules` are each code point's role and each byte's lower-case form. The scan stops before a row whose new words
+    `table` finds a word's number from its hash, `words` holds the spellings, and `size` is how many words they have.
+    `rules` are each code point's role and each byte's lower-case form. The scan stops before rows whose new words
     might not fit in the table, and returns the new `row` and `size`, so that the caller can enlarge it and go on.
     """
-    (data, offsets), (roles, fold), (slots, keys) = texts, rules, table
-    (spelling, word_ends), (ids, row_ends) = words, tokens
-    count = row_ends[row]
-    while row < len(offsets) - 1 and size + offsets[row + 1] - offsets[row] <= len(keys):
-        at, end = offsets[row], offsets[row + 1]
-        while at < end:
-            point, stop = decode(data, at, end)
-            if roles[np.uint64(point)] != SPACE:
-                stop, key = _token(data, at, end, roles, fold)
-                slot = find(slots, keys, key)
-                if slots[slot] == 0:
-                    for byte in range(stop - at):
-                        spelling[word_ends[size] + byte] = fold[data[at + byte]]
-                    keys[size], word_ends[size + 1] = key, word_ends[size] + stop - at
-                    size += 1
-                    slots[slot] = size
-                ids[np.uint64(count)] = slots[slot] - 1
-                count += 1
-            at = stop
-        row += 1
-        row_ends[row] = count
+    (data, offsets), (ids, row_ends), (hashes, ends, pending) = texts, tokens, scratch
+    while row < len(offsets) - 1:
+        first_row, count = row, 0
+        while row < len(offsets) - 1 and count < BATCH:
+            count = _cut(data, offsets[row], offsets[row + 1], rules, scratch, count)
+            row += 1
+            row_ends[row] = row_ends[first_row] + count
+        if size + count > len(table[1]):
+            return first_row, size
+        ends[0], found, numbers = offsets[first_row], hashes[1 : count + 1], ids[row_ends[first_row] :]
+        for at in range(count):
+            found[at] = mix(found[at], np.uint64(0))
+        look_up(table, found, numbers, pending)
+        for place in pending[: list_unknown(numbers[:count], pending)]:
+            numbers[place] = enter(table, found[place], size)
+            if numbers[place] == size:
+                _spell(data, ends[place], ends[place + 1], rules, words, size)
+                size += 1
     return row, size
+
+
+@inner
+def _spell(
+    data: ndarray, at: int, end: int, rules: tuple[ndarray, ndarray], words: tuple[ndarray, ndarray], size: int
+) -> None:
+    """Append a word, which stands before `end`. From `at` to its start there are only spaces."""
+    (roles, fold), (spelling, word_ends) = rules, words
+    point, stop = decode(data, at, end)
+    while roles[np.uint64(point)] == SPACE:
+        at = stop
+        point, stop = decode(data, at, end)
+    for byte in range(end - at):
+        spelling[np.uint64(word_ends[size] + byte)] = fold[data[np.uint64(at + byte)]]
+    word_ends[size + 1] = word_ends[size] + end - at

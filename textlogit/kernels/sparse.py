@@ -9,9 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.kernels.compiler import kernel
-from textlogit.kernels.simd import prefetch
 
 Rows = tuple[ndarray, ndarray, ndarray]
+_SUBLINEAR = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
 _TINY = np.float32(1e-30)
 
 
@@ -20,9 +20,20 @@ def copy_rows(values: ndarray, offsets: ndarray, rows: ndarray, out: ndarray) ->
     """Write the given rows of a ragged array one after another."""
     end = 0
     for row in rows:
-        for at in range(offsets[row], offsets[row + 1]):
-            out[np.uint64(end)] = values[np.uint64(at)]
-            end += 1
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        for at in range(length):
+            out[np.uint64(end + at)] = values[np.uint64(start + at)]
+        end += length
+
+
+@kernel
+def place_rows(matrix: Rows, starts: ndarray, indices: ndarray, data: ndarray) -> None:
+    """Copy each row's entries to where `starts` says."""
+    for row in range(len(matrix[0]) - 1):
+        first, start = matrix[0][row], starts[row]
+        for at in range(matrix[0][row + 1] - first):
+            source, place = np.uint64(first + at), np.uint64(start + at)
+            indices[place], data[place] = matrix[1][source], matrix[2][source]
 
 
 @kernel
@@ -48,22 +59,22 @@ def weigh(matrix: Rows, scale: ndarray, as_tfidf: bool, lengths: ndarray) -> Non
     Those lengths are written to `lengths`.
     """
     indptr, indices, data = matrix
+    if not as_tfidf:
+        for at in range(np.uint64(indptr[0]), np.uint64(indptr[-1])):
+            data[at] *= scale[np.uint32(indices[at])]
+        return
     for row in range(len(indptr) - 1):
         start, stop = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
         squares = np.float32(0)
         for at in range(start, stop):
-            prefetch(scale, indices[min(at + np.uint64(32), np.uint64(len(indices) - 1))])
-            value = data[at]
-            if as_tfidf and value > 1:
-                value = np.float32(1) + np.float32(math.log(value))
-            value *= scale[np.uint32(indices[at])]
-            data[at] = value
+            count = data[at]
+            value = _SUBLINEAR[np.uint32(count)] if count < len(_SUBLINEAR) else np.float32(1 + math.log(count))
+            data[at] = value = value * scale[np.uint32(indices[at])]
             squares += value * value
-        if as_tfidf:
-            lengths[row] = math.sqrt(squares)
-            shrink = np.float32(1) / lengths[row] if squares > 0 else np.float32(0)
-            for at in range(start, stop):
-                data[at] *= shrink
+        lengths[row] = math.sqrt(squares)
+        shrink = np.float32(1) / lengths[row] if squares > 0 else np.float32(0)
+        for at in range(start, stop):
+            data[at] *= shrink
 
 
 @kernel
@@ -74,6 +85,15 @@ def add_columns(matrix: Rows, power: int, row_weights: ndarray, sums: ndarray) -
         weight = row_weights[row] if len(row_weights) else 1.0
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             sums[np.uint32(indices[at])] += weight * (data[at] if power else 1) * (data[at] if power > 1 else 1)
+
+
+@kernel
+def add_entries(matrix: Rows, total: ndarray) -> None:
+    """Add the matrix to a dense one."""
+    indptr, indices, data = matrix
+    for row in range(len(indptr) - 1):
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total[row, np.uint32(indices[at])] += data[at]
 
 
 @kernel

@@ -32,6 +32,7 @@ class Buffers(NamedTuple):
     columns: ndarray
     values: ndarray
     spare: ndarray
+    places: ndarray
     has_label: ndarray  # Per class, 1 while the current row has it and otherwise 0
 
 
@@ -73,7 +74,7 @@ def gather(rows: TrainingRows, number: np.uint64, bias_column: int, buffers: Buf
         values[np.uint64(count + at)] = rows.dense[number, at]
     count += dense_width
     columns[np.uint64(count)], values[np.uint64(count)] = bias_column, rows.bias
-    return Row(columns[: count + 1], values[: count + 1], buffers.spare, rows.weights[number], seen)
+    return Row(columns[: count + 1], values[: count + 1], buffers.spare, buffers.places, rows.weights[number], seen)
 
 
 @inner

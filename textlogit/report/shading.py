@@ -1,7 +1,6 @@
 """A text as the user wrote it, cut into its words so that each can be shaded by its share."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.strings import Strings
+from textlogit.normalizing import normalized
 from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import tokenize
 
@@ -63,4 +63,4 @@ def shortened(pieces: list[Piece]) -> list[Piece]:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKD", text).casefold()
+    return normalized(text, "NFKD").casefold()

@@ -15,7 +15,7 @@ _REFUSALS = {
     400: "The body is not valid JSON in UTF-8.",
     408: f"The body took over {limits.UPLOAD_SECONDS} s to arrive.",
     413: "The request is past one of the limits that GET /model gives.",
-    422: f"The body is JSON of another shape, or a cell has over {limits.MAX_MARKS_IN_A_ROW} combining marks in a row.",
+    422: "The body is JSON of another shape.",
     500: "The service failed.",
     503: "Too many requests wait for their answers.",
 }

@@ -9,7 +9,6 @@ MAX_SLOW_BODY_BYTES = 2**18  # For explanations and for an encoder, which take f
 MAX_ROWS = 10_000
 MAX_EXPLAINED_ROWS = 100
 MAX_PROBABILITIES = 1_000_000  # Rows × classes
-MAX_MARKS_IN_A_ROW = 100  # Unicode's stream-safe text has at most 30.
 
 MAX_HELD_BYTES = 256 * 2**20  # The bodies of all unanswered requests together
 UPLOAD_SECONDS = 30

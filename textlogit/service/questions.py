@@ -9,8 +9,7 @@ from pydantic_core import from_json
 from textlogit.arrays.strings import Strings
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.messages import listed, shown
-from textlogit.service.limits import MAX_MARKS_IN_A_ROW, Limits
-from textlogit.service.marks import first_with_piled_marks
+from textlogit.service.limits import Limits
 from textlogit.service.refusal import Refusal
 from textlogit.tables.cells import as_text
 
@@ -48,7 +47,7 @@ class QuestionReader:
                 f"with 'explain', a body may have {most.explained_rows:,} rows and {most.explained_body_bytes:,} "
                 "bytes; send fewer or shorter texts at a time",
             )
-        inputs = Inputs((_column(rows, key),)) if key == "texts" else self._inputs_of(rows)
+        inputs = Inputs((Strings.of(rows),)) if key == "texts" else self._inputs_of(rows)
         return Question(inputs, checked.probabilities, checked.explain)
 
     def _key_of(self, values: Any) -> str:
@@ -67,7 +66,7 @@ class QuestionReader:
     def _inputs_of(self, rows: list[BaseModel]) -> Inputs:
         """A number or a boolean is spelt as in a table, so it is the same category as in training."""
         fields = map(_field_name, range(len(self.columns.names)))
-        cells = [_column([as_text(getattr(row, field)) or "" for row in rows], "rows") for field in fields]
+        cells = [Strings.of(as_text(getattr(row, field)) or "" for row in rows) for field in fields]
         texts = len(self.columns.texts)
         return Inputs(tuple(cells[:texts]), tuple(cells[texts:]))
 
@@ -99,13 +98,6 @@ def _parsed(body: bytes | bytearray) -> Any:
         return from_json(body, allow_inf_nan=False, cache_strings=False)
     except ValueError as error:  # It names a place and quotes nothing.
         raise Refusal(400, f"the body is not valid JSON in UTF-8: {error}") from None
-
-
-def _column(cells: list[str], key: str) -> Strings:
-    if (at := first_with_piled_marks(cells)) is not None:
-        problem = f"has over {MAX_MARKS_IN_A_ROW} combining marks or invisible characters in a row"
-        raise Refusal(422, f"{key}[{at}] {problem}; remove them")
-    return Strings.of(cells)
 
 
 def _form(title: str, key: str, item: Any, limits: Limits) -> type[BaseModel]:

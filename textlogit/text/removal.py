@@ -1,10 +1,10 @@
 """Cutting removed tokens out of the texts themselves, for an encoder, which does not read tokens."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from textlogit.arrays.strings import Strings
+from textlogit.normalizing import normalized
 from textlogit.settings.params import Preprocess
 from textlogit.text.tokenizers import AS_TYPED, UNSPACED, tokenize
 
@@ -21,14 +21,14 @@ def without_tokens(texts: list[str], removed: Sequence[str], tokenizer: str) -> 
     if not patterns:
         return texts
     cut = re.compile("|".join(patterns), re.IGNORECASE).sub
-    return [" ".join(cut(" ", unicodedata.normalize("NFKC", text.translate(AS_TYPED))).split()) for text in texts]
+    return [" ".join(cut(" ", normalized(text.translate(AS_TYPED))).split()) for text in texts]
 
 
 def _pattern(phrase: list[str], tokenizer: str) -> str:
     inside = r"\S" if tokenizer == "whitespace" else _LETTER
 
     def whole(token: str) -> str:
-        token = unicodedata.normalize("NFKC", token.translate(AS_TYPED))
+        token = normalized(token.translate(AS_TYPED))
         before = f"(?<!{inside})" if re.match(inside, token[:1]) else ""
         after = f"(?!{inside})" if re.match(inside, token[-1:]) else ""
         return before + re.escape(token).replace("ss", "(?:ss|ß)") + after

@@ -12,7 +12,8 @@ import numpy as np
 from textlogit.arrays.ragged import read_only, spans
 from textlogit.arrays.strings import Strings
 from textlogit.kernels.scanning import JOINER, LETTER, MARK, SINGLE, SPACE, unknown_characters
-from textlogit.parallel.threads import thread_map
+from textlogit.normalizing import normalized
+from textlogit.parallel.threads import spare_threads, thread_map
 from textlogit.settings.params import Preprocess
 from textlogit.text.tokens import CODE_POINTS, Tokens
 
@@ -24,6 +25,7 @@ UNSPACED = (
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _INVISIBLE = "\u00ad\u2060"  # A soft hyphen or a word joiner, which typeset text has inside words
 AS_TYPED = str.maketrans("‘’“”", "''\"\"", _INVISIBLE)
+_TYPESET = re.compile(f"[{''.join(map(chr, AS_TYPED))}]")  # Searching for them is far quicker than translating all.
 # The invisible two, and what else acts as a mark without being one, such as skin tones and flags' tags.
 _ATTACHED = re.compile(f"[{_INVISIBLE}\u200c\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _TWEET_NOISE = [re.compile(pattern) for pattern in (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")]
@@ -48,12 +50,12 @@ def _whitespace_role(character: str) -> int:
 
 
 def _lower_case_form(word: str) -> str:
-    return unicodedata.normalize("NFKC", word.translate(AS_TYPED)).lower()
+    return normalized(_TYPESET.sub(lambda mark: mark[0].translate(AS_TYPED), word)).lower()
 
 
 def _normal_form(word: str) -> str:
     """Lower case alone is not enough: the capitals of straße are STRASSE, and those of Turkish ı and i are I and İ."""
-    return unicodedata.normalize("NFKC", _with_plain_i(_lower_case_form(word).upper().lower()))
+    return normalized(_with_plain_i(_lower_case_form(word).upper().lower()))
 
 
 def _with_plain_i(word: str) -> str:
@@ -70,23 +72,42 @@ class _Scanner:
 
     def __call__(self, texts: Strings) -> Tokens:
         tokens, is_ascii = self._scan(texts)
-        if is_ascii or not len(tokens.words):
+        if is_ascii:
             return tokens
         words = tokens.words
         foreign = np.flatnonzero(np.maximum.reduceat(words.data, words.offsets[:-1]) >= 0x80)
-        normal = Strings.of(map(self.normalize, words.take(foreign).to_list()))
+        normal = self._normalized(written := words.take(foreign))
+        if np.array_equal(normal.data, written.data) and np.array_equal(normal.offsets, written.offsets):
+            return tokens
         sources = np.arange(len(words))
         sources[foreign] = len(words) + np.arange(len(foreign))
         return tokens.replace_words(self._scan(Strings.join([words, normal]).take(sources))[0])
 
+    def _normalized(self, words: Strings) -> Strings:
+        """Normalize all words in one call, a line each. No word has a line break, and none gains one."""
+        lines = np.insert(words.data, words.offsets[1:-1], ord("\n")).tobytes().decode("utf-8", "replace")
+        data = np.frombuffer(self.normalize(lines).encode(), np.uint8)
+        return Strings.between(data, np.flatnonzero(data == ord("\n")))
+
     def _scan(self, texts: Strings) -> tuple[Tokens, bool]:
-        found = np.empty(min(len(texts.data), 2**14) + 1, np.int32)
-        count = len(found)
-        while count == len(found):
-            count = unknown_characters(read_only(texts.data), self.roles, found)
-            for point in set(found[:count].tolist()) if count > 0 else ():
-                self.roles[point] = self.role(chr(point))
-        return Tokens.scan(texts, (self.roles, _LOWER_CASE)), count < 0
+        """Return the tokens, and whether they are all ASCII.
+
+        A character of unknown role ends up in some word. So only the words are searched for those, and if there are
+        any, the texts are scanned again.
+        """
+        roles = self.roles
+        tokens = Tokens.scan(texts, (roles, _LOWER_CASE))
+        data = read_only(tokens.words.data)
+        found = np.empty(min(len(data), 2**14) + 1, np.int32)
+        if (count := unknown_characters(data, roles, found)) <= 0:
+            return tokens, count < 0
+        roles = roles.copy()  # Another thread's scan must not see a role change halfway.
+        while count:
+            for point in set(found[:count].tolist()):
+                roles[point] = self.role(chr(point))
+            count = unknown_characters(data, roles, found)
+        self.roles = roles
+        return Tokens.scan(texts, (roles, _LOWER_CASE)), False
 
 
 def _tweet_tokens(texts: Strings) -> Tokens:
@@ -114,12 +135,15 @@ def tokenize(texts: Strings, settings: Preprocess) -> Tokens:
         texts = Strings.of(map(_clean_tweet, texts.to_list()))
     tokenizer = STORED_TOKENIZERS[settings.tokenizer]
     compiled = isinstance(tokenizer, _Scanner)  # On threads, Python code only fights for the interpreter.
-    pieces = spans(texts.offsets, 2**19 if compiled and len(texts.data) <= 2**22 else 2**22)
+    threads = spare_threads() if compiled and len(texts.data) > 2**19 else 1
+    pieces = spans(
+        texts.offsets, 2**19 if threads > 1 and len(texts.data) <= 2**22 else 2**22 if threads > 1 else 2**23
+    )
     if len(pieces) == 1:
         tokens = tokenizer(texts)
     else:
-        parts = thread_map(lambda piece: tokenizer(texts.span(*piece)), pieces, None if compiled else 1)
-        tokens = Tokens.join(list(parts))
+        parts = thread_map(lambda piece: tokenizer(texts.span(*piece)), pieces, threads)
+        tokens = Tokens.join(parts)
     if settings.remove_tokens:
         tokens = without_phrases(tokens, tokenizer(Strings.of(settings.remove_tokens)))
     if settings.stop_words or settings.drop_punctuation or settings.stem:

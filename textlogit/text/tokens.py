@@ -1,6 +1,6 @@
 """Tokenized texts: each distinct word is stored once, and a text is a row of word numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,8 +11,9 @@ from textlogit import limits
 from textlogit.arrays.ragged import join_rows, lengths_of, offsets_of, read_only, spans, take_rows
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary, numbered
-from textlogit.kernels.counting import renumber, row_keys
-from textlogit.kernels.scanning import LETTER, scan
+from textlogit.kernels.counting import renumber, replace_ids, row_keys
+from textlogit.kernels.hashing import BATCH
+from textlogit.kernels.scanning import LETTER, Scratch, scan, word_keys
 
 CODE_POINTS = 0x110000
 _AS_THEY_ARE = np.full(CODE_POINTS, LETTER, np.uint8), np.arange(256, dtype=np.uint8)
@@ -31,18 +32,21 @@ class Tokens:
     def scan(texts: Strings, rules: tuple[ndarray, ndarray] = _AS_THEY_ARE) -> "Tokens":
         """Cut texts by rules: each code point's role and each byte's lower case. By default a text is one token."""
         size, rows = len(texts.data), len(texts)
+        batch = min(size, BATCH + (size if rows < 2 else int(lengths_of(texts.offsets).max()))) + 1
+        scratch = Scratch(np.empty(batch, np.uint64), np.empty(batch, np.int64), np.empty(batch, np.int32))
         vocabulary = Vocabulary(room=min(size, 2**15))
         spelling, word_ends = np.empty(size, np.uint8), np.zeros(size + 1, np.int64)
         ids, offsets = np.empty(size, np.int32), np.zeros(rows + 1, np.int64)
         source, row = (read_only(texts.data), texts.offsets), 0
         while True:
             row, vocabulary.size = scan(
-                source, rules, vocabulary.table, (spelling, word_ends), (ids, offsets), row, vocabulary.size
+                source, rules, vocabulary.table, scratch, (spelling, word_ends), (ids, offsets), row, vocabulary.size
             )
             if row == rows:
                 break
-            vocabulary.grow(int(texts.offsets[row + 1] - texts.offsets[row]))
+            vocabulary.grow(0)
         words = Strings(spelling[: word_ends[vocabulary.size]], word_ends[: vocabulary.size + 1])
+        word_keys(words.data, words.offsets, vocabulary.keys)  # In place of the scan's own quicker hashes
         return Tokens(words, vocabulary.keys, ids[: offsets[-1]], offsets)
 
     @staticmethod
@@ -51,14 +55,16 @@ class Tokens:
         return Tokens.scan(Strings.of(word for row in rows for word in row)).regroup(offsets_of(lengths))
 
     @staticmethod
-    def join(parts: Sequence["Tokens"]) -> "Tokens":
+    def join(parts: Iterable["Tokens"]) -> "Tokens":
         """Put rows one after another. Words keep their order of first use, however the rows were divided."""
-        if len(parts) == 1:
-            return parts[0]
-        merged = Tokens.scan(Strings.join([part.words for part in parts]))
-        starts = np.cumsum([0] + [len(part.words) for part in parts])
-        ids = [merged.ids[start:].take(part.ids) for start, part in zip(starts, parts, strict=False)]
-        return Tokens(merged.words, merged.keys, *join_rows(ids, [part.offsets for part in parts]))
+        vocabulary, words, ids, offsets = Vocabulary(), [], [], []
+        for part in parts:  # One at a time, so that each part's own words can be freed.
+            known = len(vocabulary)
+            numbers = vocabulary.add(part.keys)
+            words.append(part.words.take(np.flatnonzero(numbers >= known)))
+            ids.append(numbers.take(part.ids))
+            offsets.append(part.offsets)
+        return Tokens(Strings.join(words), vocabulary.keys, *join_rows(ids, offsets))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -83,9 +89,11 @@ class Tokens:
 
     def replace_words(self, replacements: "Tokens") -> "Tokens":
         """Replace word i, wherever it stands, by the tokens in row i of `replacements`: none, one or several."""
-        if (lengths_of(replacements.offsets) == 1).all():
-            return Tokens(replacements.words, replacements.keys, replacements.ids.take(self.ids), self.offsets)
-        return replacements.take(self.ids).regroup(self.offsets)
+        rows, offsets = ((self.ids, self.offsets), (replacements.ids, replacements.offsets)), self.offsets
+        if (lengths_of(replacements.offsets) != 1).any():
+            replace_ids(*rows, np.empty(0, np.int32), offsets := np.zeros_like(offsets))
+        replace_ids(*rows, ids := np.empty(offsets[-1], np.int32), offsets := offsets.copy())
+        return Tokens(replacements.words, replacements.keys, ids, offsets)
 
     def text_numbers(self) -> ndarray:
         """Return a number per row, from 0 up, that is the same for rows with the same tokens."""

@@ -1,14 +1,13 @@
 """A training matrix, summed by class: what naive Bayes and the choice of sparse weights start from."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
-from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
-from textlogit.arrays.ragged import row_numbers
-from textlogit.features.matrix import Piece
+from textlogit.arrays.summing import sum_of
+from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import Supervision
 from textlogit.features.streamed import AnyMatrix
 
@@ -24,14 +23,14 @@ class ClassTables:
 
     @cached_property
     def _tables(self) -> list[Csr]:
-        def of_piece(piece: Piece) -> list[Csr]:
-            own = self.supervision if piece.origin is None else self.supervision.take(piece.origin)
-            return [own.class_table(piece.matrix, presence) for presence in (True, False)]
+        def tables_of(matrix: Matrix, supervision: Supervision) -> list[Csr]:
+            return [supervision.class_table(matrix, presence) for presence in (True, False)]
 
-        def added(first: list[Csr], second: list[Csr]) -> list[Csr]:
-            return [one.plus(other, self.matrix.width) for one, other in zip(first, second, strict=True)]
-
-        return reduce(added, map(of_piece, self.matrix.pieces()))
+        if isinstance(self.matrix, Matrix):
+            return tables_of(self.matrix, self.supervision)
+        both = self.matrix.map(lambda matrix, rows: Csr.stacked(tables_of(matrix, self.supervision.take(rows))))
+        table = sum_of(both, self.matrix.width)
+        return [table.part(0, len(table) // 2), table.part(len(table) // 2, len(table))]
 
     @property
     def sums(self) -> Csr:
@@ -39,14 +38,9 @@ class ClassTables:
         return self._tables[1]
 
     @cached_property
-    def owners(self) -> ndarray:
-        """Each entry's class."""
-        return row_numbers(self.sums.indptr)
-
-    @cached_property
     def ratios(self) -> Csr:
         """log(1 + the class's rows with the column / (2 × the class's share of all entries))."""
         presence = self._tables[0]
-        sizes = np.bincount(self.owners, presence.data, len(presence)) + 1
+        sizes = presence.row_sums(presence.data) + 1
         factors = (sizes.sum() / _SMOOTHING / sizes).astype(np.float32)
-        return Csr(presence.indptr, presence.indices, np.log1p(presence.data * factors[self.owners]))
+        return Csr(presence.indptr, presence.indices, np.log1p(presence.data * presence.spread(factors)))

@@ -1,7 +1,7 @@
 """The settings that do best on most tables, and the small grid around them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ KIND = KINDS["relevance"]
 OPTIMIZER, LOSS, RATE = "adagrad", "squared_hinge", 1.0
 # The hinge stops caring about rows that are clearly right, so it ranks the far ends worse.
 _RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
+# In texts of this many bytes on average, skipping pairs are half of the work and gain nothing.
+_LONG_TEXT = 1_000
 
 
 def has_default_settings(kind: Kind, run: Run) -> bool:
@@ -44,12 +46,14 @@ def small_grid(
     if examples is not None and examples.targets.outputs.is_shared and _ranks(parse_params({"model": model})):
         loss, rate = _RANKING_LOSS, _RANKING_RATE
     rates = [rate] if learning_rates is None else learning_rates
+    is_long = examples is not None and sum(len(own.data) for own in examples.inputs.texts) > _LONG_TEXT * len(examples)
+    kind = replace(KIND, encoder=None if encoder is None else str(encoder), skip=0 if is_long else KIND.skip)
     train = {"optimizers": [OPTIMIZER], "losses": [loss], "learning_rates": rates}
     return parse_params(
         {
             "seed": seed,
             "preprocess": {"remove_tokens": remove_tokens},
-            "features": {"use": [name], name: asdict(KIND) | {"encoder": encoder and str(encoder)}},
+            "features": {"use": [name], name: asdict(kind)},
             "train": {**train, "epochs": epochs, "class_weight": class_weight},
             "model": model,
         }

@@ -1,6 +1,7 @@
 """What the descent loop is fed: the rows, their order and their weights."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -44,19 +45,21 @@ class Feed:
         self.matrix, self.targets, self.bias = matrix, supervision.targets, float(settings.bias)
         self.weights = row_weights(supervision, settings.class_weight).astype(matrix.dtype)
         self.rows_per_call = max(int(_WORK_PER_CALL * LANES / (matrix.row_entries * lanes)), 1)
-        self.whole: tuple[TrainingRows, Buffers] | None = None
+        self.whole = self._prepared(matrix, None) if isinstance(matrix, Matrix) else None
 
     def of(self, order: Iterable[ndarray]) -> Iterator[tuple[TrainingRows, ndarray, Buffers]]:
         """Yield, for each call of the loop, some rows, which of them to learn, and room to write one out."""
-        for matrix, numbers, origin in self.matrix.pieces(order):
-            if origin is None:
-                rows, buffers = self.whole = self.whole or self._prepared(matrix, None)
-            else:
-                rows, buffers = self._prepared(matrix, origin)
+        pieces: Iterable[tuple[Any, ndarray]]
+        if isinstance(self.matrix, Matrix):
+            pieces = ((self.whole, numbers) for numbers in order)
+        else:
+            pieces = self.matrix.map(lambda shard, rows: (self._prepared(shard, rows), np.arange(len(rows))), order)
+        for (rows, buffers), numbers in pieces:
             for start in range(0, len(numbers), self.rows_per_call):
                 yield rows, numbers[start : start + self.rows_per_call], buffers
 
     def _prepared(self, matrix: Matrix, origin: ndarray | None) -> tuple[TrainingRows, Buffers]:
+        """`origin` has a shard's row numbers in the whole."""
         targets = self.targets if origin is None else self.targets.take(origin)
         rows = TrainingRows(
             direct=matrix.direct.arrays,
@@ -92,5 +95,6 @@ def _buffers(matrix: Matrix, classes: int) -> Buffers:
         columns=np.empty(room, np.int32),
         values=np.empty(room, matrix.dtype),
         spare=np.empty(room, matrix.dtype),
+        places=np.empty(room, np.int64),
         has_label=np.zeros(classes, np.float32),
     )
