@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from textlogit.kernels.hashing import BATCH, fill_slots, number_keys
+from textlogit.kernels.hashing import BATCH, fill_slots, find_keys, number_keys
 
 ALL_KEY_BITS = 62  # An n-gram's key has two more, for its family.
 
@@ -39,6 +39,12 @@ class Vocabulary:
             self.grow(len(keys))
         numbers = np.empty(len(keys), np.int32)
         self.size = number_keys(self.table, keys, numbers, np.empty(BATCH, np.int32), self.size)
+        return numbers
+
+    def find(self, keys: ndarray) -> ndarray:
+        """Return the number of each key, or -1."""
+        numbers = np.empty(len(keys), np.int32)
+        find_keys(self.table, keys, numbers, np.empty(BATCH, np.int32))
         return numbers
 
     def grow(self, room: int) -> None:

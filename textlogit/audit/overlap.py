@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers, spans, take_rows
-from textlogit.arrays.vocabulary import Vocabulary, numbered
+from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import Patterns, count, words_of
 from textlogit.kernels.hashing import MULTIPLIER
 from textlogit.parallel.threads import stop_if_cancelled, thread_map
@@ -34,13 +34,17 @@ def same_number(numbers: ndarray, seen: ndarray, test: ndarray) -> ndarray:
 
 def nearly_equal(tokens: Tokens, seen: ndarray, test: ndarray) -> ndarray:
     """Find rows with most words and adjacent pairs in common. MinHash (Broder, 1997) proposes; counting decides."""
-    bands = np.hstack(
-        list(thread_map(lambda span: _bands(tokens.take(np.arange(*span))), spans(tokens.offsets, _PIECE)))
-    )
+    bands = np.empty((_BANDS, len(tokens)), np.uint32)
+
+    def fill(span: tuple[int, int]) -> None:
+        bands[:, slice(*span)] = _bands(tokens.take(np.arange(*span))) >> np.uint64(32)
+
+    list(thread_map(fill, spans(tokens.offsets, _PIECE)))
     partners, lengths = np.full(len(test), -1), lengths_of(tokens.offsets)
     for band in bands:
-        left = np.flatnonzero(partners < 0)
-        tried = same_number(numbered(band), seen, test[left])
+        left, wanted = np.flatnonzero(partners < 0), Vocabulary()
+        wanted.add(band[test[left]].astype(np.uint64))
+        tried = same_number(wanted.find(band.astype(np.uint64)) + 1, seen, test[left])
         left, tried = left[tried >= 0], tried[tried >= 0]
         for start, stop in spans(offsets_of(lengths[test[left]] + lengths[tried]), _PIECE):
             some, others = left[start:stop], tried[start:stop]

@@ -1,6 +1,5 @@
 """Learning one block from training rows: which n-grams get a column, and how they are weighted."""
 
-
 import numpy as np
 from numpy import ndarray
 

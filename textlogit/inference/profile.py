@@ -63,8 +63,8 @@ class WordUse(NamedTuple):
 
 
 def word_use(tokens: Tokens, listed: tuple[str, ...]) -> WordUse:
-    place_of = Vocabulary(Tokens.scan(Strings.of(listed)).keys).add(tokens.keys)
-    counts, is_other = word_counts(tokens), place_of >= len(listed)
+    place_of = Vocabulary(Tokens.scan(Strings.of(listed)).keys).find(tokens.keys)
+    counts, is_other = word_counts(tokens), place_of < 0
     rows_with = np.bincount(counts.indices, minlength=len(place_of))
     lengths, unlisted = np.diff(tokens.offsets), counts.row_sums(counts.data * is_other.take(counts.indices))
     of_listed = np.zeros(len(listed), np.int64)

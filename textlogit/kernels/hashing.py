@@ -114,6 +114,12 @@ def number_keys(table: tuple[ndarray, ndarray], wanted: ndarray, numbers: ndarra
 
 
 @kernel
+def find_keys(table: tuple[ndarray, ndarray], wanted: ndarray, numbers: ndarray, pending: ndarray) -> None:
+    for start in range(0, len(wanted), len(pending)):
+        look_up(table, wanted[start : start + len(pending)], numbers[start:], pending)
+
+
+@kernel
 def fill_slots(slots: ndarray, keys: ndarray) -> None:
     """Enter distinct keys into an empty table, whose length is a power of two above the number of keys."""
     for number in range(len(keys)):

@@ -17,6 +17,7 @@ OPTIMIZER, LOSS, RATE = "adagrad", "squared_hinge", 1.0
 _RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
 # In texts of this many bytes on average, skipping pairs are half of the work and gain nothing.
 _LONG_TEXT = 1_000
+MANY_ROWS, SLIGHT_VALIDATION = 250_000, 0.02
 
 
 def has_default_settings(kind: Kind, run: Run) -> bool:
@@ -49,9 +50,12 @@ def small_grid(
     is_long = examples is not None and sum(len(own.data) for own in examples.inputs.texts) > _LONG_TEXT * len(examples)
     kind = replace(KIND, encoder=None if encoder is None else str(encoder), skip=0 if is_long else KIND.skip)
     train = {"optimizers": [OPTIMIZER], "losses": [loss], "learning_rates": rates}
+    # On so many rows, a small share validates well enough, and a second fit with them would gain nothing.
+    split = {"validation": SLIGHT_VALIDATION} if examples is not None and len(examples) >= MANY_ROWS else {}
     return parse_params(
         {
             "seed": seed,
+            "split": split,
             "preprocess": {"remove_tokens": remove_tokens},
             "features": {"use": [name], name: asdict(kind)},
             "train": {**train, "epochs": epochs, "class_weight": class_weight},

@@ -19,6 +19,7 @@ from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
 from textlogit.text.words import common_words
+from textlogit.training.defaults import MANY_ROWS, SLIGHT_VALIDATION
 from textlogit.training.folds import Fold, fold_numbers, wants_folds
 from textlogit.training.heads import FittedHead, HeldOut, fit_head
 from textlogit.training.maker import ScorerMaker
@@ -120,7 +121,11 @@ def _learnable_rows(dataset: Dataset) -> ndarray:
 
 
 def final_rows(dataset: Dataset, params: Params) -> ndarray:
-    return dataset.rows(TRAIN, VALIDATION) if params.model.refit else dataset.rows(TRAIN)
+    """Return the rows that the final model learns from. A slight share of a large table is not worth a second fit."""
+    given = dataset.examples.given_split
+    is_drawn = given is None or not (given == VALIDATION).any()
+    is_slight = is_drawn and len(dataset) >= MANY_ROWS and params.split.validation <= SLIGHT_VALIDATION
+    return dataset.rows(TRAIN, VALIDATION) if params.model.refit and not is_slight else dataset.rows(TRAIN)
 
 
 def _common_words(maker: ScorerMaker, rows: ndarray) -> Strings:

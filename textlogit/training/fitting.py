@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textlogit.data.examples import TRAIN
+from textlogit.data.examples import TRAIN, VALIDATION
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize
 from textlogit.inference.model import Model
@@ -18,9 +18,9 @@ from textlogit.training.finalize import Tested, final_rows, finalize
 from textlogit.training.folds import is_small
 from textlogit.training.grid import TableShape, grid_of, train_grid
 from textlogit.training.runs import Result
-from textlogit.training.scorers import train_scorer
+from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.sparsity import allows_sparse_weights
-from textlogit.training.sweep import SweepSettings
+from textlogit.training.sweep import Scored, SweepSettings, ranked_class, record_scores
 
 _MOST_TOKENS_TWICE = 2**21  # Up to this size, two sets of matrices fit in memory together.
 
@@ -54,13 +54,20 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
 
     # The default settings nearly always win, so where they are one run, its refit need not wait for the search.
     table = TableShape(len(dataset.rows(TRAIN)), dataset.targets.exclusive)
-    runs = (run for group in grid_of(kind, params.train, table) for run in group)
+    runs = [run for group in grid_of(kind, params.train, table) for run in group]
     likely = [run for run in runs if has_default_settings(kind, run) and dataset.examples.origin.columns.is_one_text]
-    if len(likely) == 1 and len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE and not params.model.max_size:
-        rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
+    rows, early = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params), None
+    if len(likely) != 1 or params.model.max_size:
+        results = search()
+    elif runs == likely and len(rows) == table.rows and len(validation := dataset.rows(VALIDATION)) and not for_report:
+        early = train_scorer(dataset, rows, kind, likely[0], params)  # The grid's only run is the final one.
+        scored = Scored(score_rows(early, dataset, validation), dataset.taught_targets(validation))
+        results = [Result(name, len(early.weights) - 1, likely[0], is_default=True)]
+        record_scores(results[0], None, scored, None, ranked_class(dataset.taught_targets(rows)), keep_outputs=True)
+    elif len(dataset.tokens.ids) <= _MOST_TOKENS_TWICE:
         results, early = together(search, lambda: train_scorer(dataset, rows, kind, likely[0], params))
     else:
-        results, early = search(), None
+        results = search()
     winner = choose(results, dataset, params.model.metric)
     is_likely = results[winner].is_default and [results[winner].run.epochs] == [run.epochs for run in likely]
     final = finalize(dataset, results[winner], params, early if is_likely else None, cross_validate)

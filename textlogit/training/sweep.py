@@ -32,7 +32,7 @@ class SweepSettings:
     keep_outputs: bool  # Keep each run's raw validation scores. They spare the winner a second run, but are large.
 
 
-class _Scored(NamedTuple):
+class Scored(NamedTuple):
     """One run's raw scores on some rows."""
 
     scores: ndarray
@@ -46,7 +46,7 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
     )
     assert train
     results = [Result(settings.features, train.matrix.columns, run) for run in runs]
-    rare = rarer_class(train.targets.rows_per_class()) if train.targets.outputs.is_shared else None
+    rare = ranked_class(train.targets)
     outputs, seed = train.targets.outputs.scores, settings.seed
     samples = (
         _sample(train, _SAMPLE_ROWS, seed),
@@ -55,11 +55,11 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
     scored_train = train if settings.with_curves or not validation else None
     parts = _sample(scored_train, max(_SCORES_AT_ONCE // outputs, _SAMPLE_ROWS), seed), validation, test
 
-    def by_run(weights: WeightTable, part: Part | None) -> Sequence[_Scored | None]:
+    def by_run(weights: WeightTable, part: Part | None) -> Sequence[Scored | None]:
         if part is None:
             return [None] * len(runs)
         scores = part.matrix.scores(weights, len(runs) * outputs)
-        return [_Scored(own, part.targets) for own in np.split(scores, len(runs), axis=1)]
+        return [Scored(own, part.targets) for own in np.split(scores, len(runs), axis=1)]
 
     with np.errstate(all="ignore"):  # A diverging run overflows, in its own lanes.
         for updates, weights in descend(train.matrix, train.supervision, runs, settings.train, seed):
@@ -68,12 +68,17 @@ def sweep(splits: Splits, settings: SweepSettings, runs: Sequence[Run]) -> list[
                     _record_checkpoint(result, updates, own, held_out, settings)
         for result, own, held_out, tested in zip(results, *(by_run(weights, part) for part in parts), strict=True):
             if not result.diverged:
-                _record_scores(result, own, held_out, tested, rare, settings)
+                record_scores(result, own, held_out, tested, rare, settings.keep_outputs)
     return results
 
 
+def ranked_class(training: Targets) -> int | None:
+    """Return the class that average precision is for, where there are two."""
+    return rarer_class(training.rows_per_class()) if training.outputs.is_shared else None
+
+
 def _record_checkpoint(
-    result: Result, updates: int, train: _Scored | None, validation: _Scored | None, settings: SweepSettings
+    result: Result, updates: int, train: Scored | None, validation: Scored | None, settings: SweepSettings
 ) -> None:
     assert train
     loss = _mean_loss(result.run, train)
@@ -83,15 +88,15 @@ def _record_checkpoint(
         result.curve.append(Point(updates, loss, best_main_score(*train), held_out))
 
 
-def _record_scores(
+def record_scores(
     result: Result,
-    train: _Scored | None,
-    validation: _Scored | None,
-    test: _Scored | None,
+    train: Scored | None,
+    validation: Scored | None,
+    test: Scored | None,
     rare: int | None,
-    settings: SweepSettings,
+    keep_outputs: bool,
 ) -> None:
-    """`rare` is the class that average precision is for, where there are two."""
+    """`rare` is the `ranked_class`."""
     judged = validation or train
     assert judged
     head, result.log_loss = rough_head(*judged)
@@ -102,12 +107,12 @@ def _record_scores(
         predicted = head.decide(validation.scores)
         result.validation = _scores(validation, predicted, rare)
         result.validation_predictions = replace(predicted, labels=predicted.labels.astype(np.int16))
-        result.validation_outputs = validation.scores.copy() if settings.keep_outputs or rare is not None else None
+        result.validation_outputs = validation.scores.copy() if keep_outputs or rare is not None else None
     if test:
         result.test = _scores(test, head.decide(test.scores), rare)
 
 
-def _scores(scored: _Scored, predicted: Targets, rare: int | None) -> Scores:
+def _scores(scored: Scored, predicted: Targets, rare: int | None) -> Scores:
     truth = scored.targets
     ranking = (
         None if rare is None else average_precision(truth.y == rare, scored.scores @ predicted.outputs.towards(rare))
@@ -122,5 +127,5 @@ def _sample(part: Part | None, size: int, seed: int) -> Part | None:
     return Part(part.matrix.take(rows), part.targets.take(rows))
 
 
-def _mean_loss(run: Run, scored: _Scored) -> float:
+def _mean_loss(run: Run, scored: Scored) -> float:
     return mean_loss(run.loss, *scored) if np.isfinite(scored.scores).all() else np.inf
