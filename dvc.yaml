@@ -1,5 +1,6 @@
 # See docs/pipeline.md in textlogit's source. Each stage's `deps` are the data that it reads, and then its code.
-# Only `check` reads params.yaml. It writes each later stage's share of it to data/pipeline/settings/.
+# Only `check` reads params.yaml. It writes each later stage's share of it to data/pipeline/settings/, with a checksum
+# of the library. DVC rewrites dvc.lock after every stage, so each line that this saves there saves time.
 # No `cmd` holds a parameter, so none reaches a shell: DVC tells a `foreach` stage its kind in $DVC_STAGE.
 vars:
   - library: textlogit  # The library's folder in a clone, and its pin in a project
@@ -8,9 +9,7 @@ stages:
   check:
     cmd: python -m stages check
     always_changed: false  # Set by `check`, to true where it cannot make the links below
-    deps: [stages/check.py, "${library}"]
-    params:
-      - params.yaml:
+    deps: [params.yaml, stages/check.py, "${library}"]
     outs:
       - data/pipeline/settings
       # Links to the optional files that params.yaml names. DVC follows them, so a changed file reruns this stage.
@@ -24,7 +23,7 @@ stages:
     # DVC cannot interpolate a list here. For several files, put them in a folder and give that as data.source.
     deps: [
       data/pipeline/settings/download.json, "${data.source}", data/corpora,
-      stages/download.py, "${library}",
+      stages/download.py,
     ]
     outs: [data/pipeline/table.parquet]
 
@@ -32,7 +31,7 @@ stages:
     cmd: python -m stages preprocess
     deps: [
       data/pipeline/settings/preprocess.json, data/pipeline/table.parquet,
-      stages/preprocess.py, "${library}",
+      stages/preprocess.py,
     ]
     outs: [data/pipeline/dataset.parquet]
 
@@ -42,7 +41,7 @@ stages:
       cmd: python -m stages featurize
       deps: [
         "data/pipeline/settings/featurize-${item}.json", data/pipeline/dataset.parquet,
-        stages/featurize.py, "${library}",
+        stages/featurize.py,
       ]
       outs: ["data/pipeline/features/${item}.safetensors"]
 
@@ -52,7 +51,7 @@ stages:
       cmd: python -m stages train
       deps: [
         "data/pipeline/settings/train-${item}.json", "data/pipeline/features/${item}.safetensors",
-        stages/train.py, "${library}",
+        stages/train.py,
       ]
       outs: ["data/pipeline/runs/${item}.safetensors"]
 
@@ -60,7 +59,7 @@ stages:
     cmd: python -m stages finalize
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      stages/finalize.py, "${library}",
+      stages/finalize.py,
     ]
     outs: [models/model.safetensors, data/pipeline/winner.json, data/pipeline/tested.safetensors]
 
@@ -69,7 +68,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
-      stages/evaluate.py, "${library}",
+      stages/evaluate.py,
     ]
     outs:
       - metrics/classes.json
@@ -83,8 +82,9 @@ stages:
   plot:
     cmd: python -m stages plot
     deps: [
-      data/pipeline/winner.json, metrics/classes.json, metrics/summary.json, metrics/grid.csv, metrics/curves.csv,
-      stages/plot.py, "${library}",
+      data/pipeline/settings/plot.json, data/pipeline/winner.json, metrics/classes.json, metrics/summary.json,
+      metrics/grid.csv, metrics/curves.csv,
+      stages/plot.py,
     ]
     outs: [metrics/plots]
 
@@ -93,7 +93,7 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
-      stages/audit.py, "${library}",
+      stages/audit.py,
     ]
     outs: [metrics/audit.json, metrics/suspects.csv]
 
@@ -102,9 +102,11 @@ stages:
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors, metrics/audit.json,
-      stages/report.py, "${library}",
+      stages/report.py,
     ]
     outs: [metrics/report.html]
+
+params: [params.yaml]
 
 metrics: [metrics/summary.json]
 

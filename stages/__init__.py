@@ -2,9 +2,9 @@
 
 import sys
 
-from textlogit.signals import exit_on_signals
+from textlogit.signals import start_process
 
 # `python -m stages.NAME` runs this file before the stage's slow imports, and sys.argv[0] is "-m" only until then.
 # A program that merely imports a stage keeps its own signal handlers.
 if sys.argv[0] == "-m":
-    exit_on_signals()
+    start_process()

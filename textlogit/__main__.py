@@ -1,10 +1,10 @@
 """Where the `textlogit` command and `python -m textlogit` start."""
 
-from textlogit.signals import exit_on_signals
+from textlogit.signals import start_process
 
 
 def main() -> None:
-    exit_on_signals()  # Before the other imports, so that Ctrl-C during them prints no traceback.
+    start_process()
     from textlogit.cli.main import main as run_command
 
     run_command()

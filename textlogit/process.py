@@ -23,7 +23,6 @@ def run_main(work: Callable[[], object], *, in_thread: bool = True) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     exit_on_signals(discard_partials)
-    gc.set_threshold(500_000)  # Imports make many objects and little garbage. Collecting takes a tenth of a short run.
     try:
         _in_thread(work) if in_thread else _in_main_thread(work)
         sys.stdout.flush()

@@ -1,5 +1,6 @@
 """The signals that ask a command or a stage to stop. This loads before all else, so it must import little."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable
@@ -7,6 +8,12 @@ from collections.abc import Callable
 INTERRUPTED = 130  # The exit status that a shell gives to Ctrl-C.
 # Ctrl-C, `kill` and a closed terminal. Windows has no SIGHUP.
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def start_process() -> None:
+    """Call this before the slow imports, so that Ctrl-C during them prints no traceback."""
+    exit_on_signals()
+    gc.set_threshold(500_000)  # Imports make many objects and little garbage. Collecting takes a tenth of a short run.
 
 
 def exit_on_signals(clean_up: Callable[[], None] = lambda: None) -> None:

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from textlogit import __version__
-from textlogit.signals import exit_on_signals
+from textlogit.signals import start_process
 
 
 class _Parser(argparse.ArgumentParser):
@@ -14,7 +14,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main() -> None:
-    exit_on_signals()  # Before the slow imports, so that Ctrl-C during them prints no traceback.
+    start_process()
     from textlogit.process import run_main
 
     arguments = build_parser().parse_args()

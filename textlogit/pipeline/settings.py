@@ -1,5 +1,6 @@
-"""data/pipeline/settings/NAME.json: the share of params.yaml that a stage reads, and its optional files' checksums.
+"""data/pipeline/settings/NAME.json: the share of params.yaml that a stage reads, and checksums.
 
+The checksums are of the library and of the stage's optional files.
 A stage depends on its own file there, so it reruns only when that share changes, and dvc.yaml names no single key.
 """
 
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from textlogit.files import read_json, write_json
 from textlogit.pipeline.inputs import OptionalFile, checksum
 from textlogit.pipeline.params_file import Values, as_values
+from textlogit.pipeline.pin import code_checksum
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import Params
 
@@ -24,6 +26,7 @@ def shares(params: Params) -> dict[str, Values]:
     result = {
         "download": {"data": _without(values["data"], _DATA_KEYS_AFTER_DOWNLOAD)},
         "preprocess": _only(values, "seed", "data", "split", "preprocess"),
+        "plot": {},
         "all": values | {"features": {"use": list(kinds), **kinds}},
     }
     for name, kind in kinds.items():
@@ -34,9 +37,10 @@ def shares(params: Params) -> dict[str, Values]:
 
 
 def write_settings(params: Params, files: Sequence[OptionalFile]) -> None:
+    library = code_checksum()
     for name, share in shares(params).items():
         checksums = [checksum(file.path) for file in files if file.reader == name]
-        write_json(_PATH.format(name), {"params": share, "checksums": checksums})
+        write_json(_PATH.format(name), {"params": share, "library": library, "checksums": checksums})
 
 
 def read_settings(name: str) -> Params:
