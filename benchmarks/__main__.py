@@ -7,23 +7,33 @@ from pathlib import Path
 from benchmarks.accuracy import fits, footprint
 from benchmarks.cluster import cluster
 from benchmarks.columns import columns
+from benchmarks.corpus import corpus
 from benchmarks.encoder import encoder
+from benchmarks.export import exported
 from benchmarks.internals import internals
 from benchmarks.kernels import kernels
 from benchmarks.labels import labels
+from benchmarks.lean import lean_prediction
+from benchmarks.many_classes import many_classes
 from benchmarks.measure import Section, Table, read_table, table_paths
 from benchmarks.page import lines_of, markdown, ratio_table, update_page
-from benchmarks.prediction import prediction, processes
+from benchmarks.prediction import processes
 from benchmarks.previous import previous
+from benchmarks.release import release
 from benchmarks.scale import scale
+from benchmarks.service import service
+from benchmarks.sizes import sizes
 from benchmarks.tags import tags
+from benchmarks.threads import threads
 from benchmarks.trust import rare_recall, trust
 from benchmarks.width import width
 
 Part = Callable[[Path], list[Section]]  # It gets an empty scratch folder.
-_TIMED = [fits, kernels, prediction, processes, footprint, scale, width, labels, encoder, cluster, internals]
-_ON_FOLDER = [*_TIMED, trust]
-_ON_OWN_OPTION = ["tags", "columns", "rare", "previous"]
+_TIMED = [kernels, processes, footprint, threads, scale, width, labels, encoder, cluster, internals]
+_ON_FOLDER = [*_TIMED, exported, service, corpus, trust]
+_WITH_MORE = {"prediction": lean_prediction, "sizes": sizes, "many_classes": many_classes}
+_OWN_OPTIONS = {"tags": "--tags", "columns": "--columns", "rare": "--rare", "previous": "--previous"}
+_OWN_OPTIONS["release"] = "FOLDER and --previous"
 
 
 def main() -> None:
@@ -34,7 +44,7 @@ def main() -> None:
         parser.error("there is nothing to measure; give FOLDER, --tags, --columns, --rare or --previous")
     for name in arguments.only or ():
         if name not in parts:
-            parser.error(f"the part {name} needs {f'--{name}' if name in _ON_OWN_OPTION else 'FOLDER'}; give it")
+            parser.error(f"the part {name} needs {_OWN_OPTIONS.get(name, 'FOLDER')}; give it")
     for name in arguments.only or parts:
         with tempfile.TemporaryDirectory() as scratch:
             sections = parts[name](Path(scratch))
@@ -46,14 +56,15 @@ def main() -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measure textlogit beside its peers.")
-    add, names = parser.add_argument, [part.__name__ for part in _ON_FOLDER] + _ON_OWN_OPTION
+    add, names = parser.add_argument, ["fits", *_WITH_MORE, *(part.__name__ for part in _ON_FOLDER), *_OWN_OPTIONS]
     add("folder", nargs="?", type=_folder, metavar="FOLDER", help="tables with the columns text, label and split")
+    add("--more", type=_folder, metavar="FOLDER", help="further such tables, for the lean peers and many classes")
     add("--tags", type=_folder, metavar="FOLDER", help="such tables with several labels a row")
     add("--label-separator", default="|", metavar="CHAR", help="between those labels (default: |)")
     add("--columns", type=_folder, metavar="FOLDER", help="tables with label, split and several input columns")
     add("--categories", nargs="+", default=[], metavar="NAME", help="the input columns that are not texts")
     add("--rare", type=Path, metavar="TABLE", help="such a table with a rare class, for a promised recall")
-    add("--previous", type=_folder, metavar="FOLDER", help="a checkout of another version; not written to the page")
+    add("--previous", type=_folder, metavar="FOLDER", help="a checkout of another version")
     add("--only", nargs="+", choices=names, metavar="PART", help=f"keep the rest of the page: {', '.join(names)}")
     add("--output", type=Path, default=Path("docs"), help="where the page and its chart go")
     return parser
@@ -69,13 +80,19 @@ def _possible_parts(arguments: argparse.Namespace) -> dict[str, Part]:
     """Return the parts whose folders were given."""
 
     @cache
-    def tables() -> list[Table]:
-        return [read_table(path) for path in table_paths(arguments.folder)]
+    def tables(folder: Path | None) -> list[Table]:
+        return [read_table(path) for path in table_paths(folder)] if folder else []
 
-    def on_folder(part: Callable[[list[Table], Path], list[Section]]) -> Part:
-        return lambda scratch: part(tables(), scratch)
+    def on_folder(part: Callable[[list[Table], Path], list[Section]], more: Path | None = None) -> Part:
+        return lambda scratch: part(tables(arguments.folder) + tables(more), scratch)
 
-    parts = {part.__name__: on_folder(part) for part in _ON_FOLDER if arguments.folder}
+    parts: dict[str, Part] = {}
+    if arguments.folder:
+        parts["fits"] = lambda scratch: fits(tables(arguments.more), tables(arguments.folder), scratch)
+        parts |= {name: on_folder(part, arguments.more) for name, part in _WITH_MORE.items()}
+        parts |= {part.__name__: on_folder(part) for part in _ON_FOLDER}
+    if arguments.folder and arguments.previous:
+        parts["release"] = on_folder(partial(release, arguments.previous), arguments.more)
     if arguments.tags:
         parts["tags"] = partial(tags, arguments.tags, arguments.label_separator)
     if arguments.columns:

@@ -4,48 +4,44 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from benchmarks import peers
+from benchmarks.lean import MOST_CLASSES, accuracy_and_time, fit_section, lean_outcomes, outcome
 from benchmarks.measure import (
     TEXTLOGIT,
-    Ratio,
     Section,
     Table,
     command_scores,
-    duration,
     largest,
     megabytes,
     process,
-    timed,
     with_lead,
 )
-from textlogit import TextClassifier
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
-_PEERS = peers.tuned_scikit_learn, peers.tuned_fasttext
+_PEERS: dict[str, Callable[..., Any]] = {
+    "tuned scikit-learn": peers.tuned_scikit_learn,
+    "tuned fastText": peers.tuned_fasttext,
+}
 _LONGEST_ENCODED = 3_000_000  # Characters in a table. The encoder takes minutes on more.
 
 
-def fits(tables: list[Table], scratch: Path) -> list[Section]:
-    times = [["table", "textlogit", "scikit-learn", "fastText", "times faster"]]
+def fits(more: list[Table], tables: list[Table], scratch: Path) -> list[Section]:
+    """The tables of `more` meet only the lean peers."""
     ours = ["`textlogit train`", "`TextClassifier`", "with the encoder"]
     scores = [["table", "scikit-learn", "fastText", *ours, "calibration error"]]
-    ratios, leads, errors = [], [], []
+    outcomes, leads, errors = [], [], []
     for table in tables:
-        texts, labels = table.texts[0] + table.texts[1], table.labels[0] + table.labels[1]
-        test = table.texts[2], table.labels[2]
-        seconds, model = timed(partial(TextClassifier().fit, texts, labels))
-        peer_seconds, theirs = zip(*(_peer(tuned, table) for tuned in _PEERS), strict=True)
-        ratios.append(Ratio(table.name, "", seconds, min(peer_seconds), 2))
-        times.append([table.name, *map(duration, [seconds, *peer_seconds]), f"{ratios[-1].value:.1f}×"])
-
+        tuned = {name: outcome(partial(fit, table.texts, table.labels), table, 1) for name, fit in _PEERS.items()}
+        outcomes.append(lean_outcomes(table) | tuned)
+        theirs = [own.accuracy for own in tuned.values()]
         default = command_scores(table.examples)
-        accuracies = [100 * default["accuracy"], 100 * model.score(*test)]
-        if sum(map(len, texts)) <= _LONGEST_ENCODED:
+        accuracies = [100 * default["accuracy"], outcomes[-1]["textlogit"].accuracy]
+        if sum(map(len, table.taught[0])) <= _LONGEST_ENCODED:
             accuracies.append(100 * command_scores(table.examples, encoder=ENCODER)["accuracy"])
         leads.append([accuracy - max(theirs) for accuracy in accuracies])
         errors.append(default["calibration_error"])
@@ -53,8 +49,7 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
         scores.append([table.name, *(f"{a:.1f}" for a in theirs), *[*cells, "not run"][:3], f"{errors[-1]:.3f}"])
     means = (f"{fmean(own[at] for own in leads):+.2f}" for at in range(2))
     scores.append(["mean", "", "", *means, "", f"{fmean(errors):.3f}"])
-    mean = (geometric_mean(ratio.ours for ratio in ratios), geometric_mean(ratio.theirs for ratio in ratios))
-    worst = min(ratios, key=lambda ratio: ratio.value)
+    figure, more = accuracy_and_time(outcomes), [table for table in more if table.classes <= MOST_CLASSES]
     return [
         Section(
             "Accuracy",
@@ -66,22 +61,8 @@ def fits(tables: list[Table], scratch: Path) -> list[Section]:
             "on the largest tables. Calibration error is the command's, of the top label, in ten bins of equal count.",
             scores,
         ),
-        Section(
-            "Fit",
-            "`TextClassifier().fit` and the peers above, from Python lists, search and refit included. The ratio is to "
-            "the faster peer.",
-            times,
-            [
-                Ratio("default fit, geometric mean of the tables", "the faster tuned peer", *mean, 5),
-                Ratio(f"default fit, worst table ({worst.job})", "the faster tuned peer", worst.ours, worst.theirs, 2),
-            ],
-        ),
+        fit_section([*tables, *more], [*outcomes, *map(lean_outcomes, more)], figure),
     ]
-
-
-def _peer(tuned: Callable[..., Any], table: Table) -> tuple[float, float]:
-    seconds, peer = timed(partial(tuned, table.texts, table.labels), 2)
-    return seconds, 100 * peer.score(table.texts[2], table.labels[2])
 
 
 def write_csv(table: Table, path: Path, rows: int | None = None) -> Path:

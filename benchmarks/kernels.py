@@ -14,11 +14,12 @@ from benchmarks.measure import Ratio, Section, Table, duration, largest, timed
 from textlogit.data.inputs import Columns
 from textlogit.data.python_inputs import as_inputs
 from textlogit.data.python_labels import as_targets
-from textlogit.features.featurizer import fit_features
+from textlogit.features.fitting import fit_features
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import Part, Splits
 from textlogit.features.statistics import Supervision
-from textlogit.kernels.optimizers import OPTIMIZERS
+from textlogit.features.streamed import whole
+from textlogit.kernels.optimizers import LONE_ADAGRAD
 from textlogit.settings.params import KINDS, Preprocess, Selection, Train
 from textlogit.text.tokenized import tokenize_inputs
 from textlogit.training.descent import descend, sizes_of
@@ -35,7 +36,7 @@ def kernels(tables: list[Table], scratch: Path) -> list[Section]:
 
     def featurize(kind: str) -> Matrix:
         tokenized = tokenize_inputs(as_inputs(texts, Columns()), Preprocess())
-        return fit_features(KINDS[kind].ngrams, Selection(), tokenized, Supervision(targets))[1]
+        return whole(fit_features(KINDS[kind].ngrams, Selection(), tokenized, Supervision(targets))[1])
 
     counting, matrix = timed(lambda: featurize("bigrams"), 5)
     their_counting, counts = timed(
@@ -83,7 +84,7 @@ def _roofline(matrix: Matrix, supervision: Supervision) -> Section:
     spelling_entries = np.diff(matrix.spellings.indptr)[matrix.words.indices].sum()
     entries = _EPOCHS * (len(matrix.direct.data) + int(spelling_entries) + len(matrix))
     sizes = sizes_of(matrix, supervision.targets.outputs.scores, [run])
-    width = OPTIMIZERS[run.optimizer].start(sizes, matrix.direct.data.dtype).table.shape[1]
+    width = LONE_ADAGRAD.start(sizes, matrix.direct.data.dtype).table.shape[1]
     moved = entries * (8 + 4 * sizes.width + 8 * width)
     state = np.ones((matrix.columns + 1) * width, np.float32)
     bandwidth = 2 * state.nbytes / timed(lambda: np.negative(state, out=state), 20)[0]

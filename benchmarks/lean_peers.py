@@ -5,7 +5,6 @@ import random
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -81,15 +80,19 @@ class NapkinXC:
         return float(np.mean(self.classes[best] == np.array(labels)))
 
 
-def nearest_centroid_accuracy(texts: list[str], labels: list[str], test: list[str], truth: list[str]) -> float:
+class NearestCentroid:
     """Each class is the mean of its rows' TF-IDF of words, and a text goes to the class with the highest cosine."""
-    from scipy.sparse import csr_array
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.preprocessing import normalize
 
-    classes, numbers = np.unique(labels, return_inverse=True)
-    vectorizer = TfidfVectorizer()
-    members: Any = csr_array((np.ones(len(labels)), (numbers, np.arange(len(labels)))))
-    centroids = normalize(members @ vectorizer.fit_transform(texts))
-    best = (vectorizer.transform(test) @ centroids.T).toarray().argmax(axis=1)
-    return float(np.mean(classes[best] == np.array(truth)))
+    def __init__(self, texts: list[str], labels: list[str]) -> None:
+        from scipy.sparse import csr_array
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.preprocessing import normalize
+
+        self.classes, numbers = np.unique(labels, return_inverse=True)
+        self.vectorizer = TfidfVectorizer()
+        members = csr_array((np.ones(len(labels)), (numbers, np.arange(len(labels)))))
+        self.centroids = normalize(members @ self.vectorizer.fit_transform(texts))
+
+    def score(self, texts: list[str], labels: list[str]) -> float:
+        best = (self.vectorizer.transform(texts) @ self.centroids.T).toarray().argmax(axis=1)
+        return float(np.mean(self.classes[best] == np.array(labels)))

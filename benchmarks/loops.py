@@ -20,19 +20,21 @@ from numpy import ndarray
 from benchmarks import plain_loops
 from benchmarks.measure import Table, read_table, timed
 from textlogit import TextClassifier
-from textlogit.arrays.csr import Csr, padded
+from textlogit.arrays.csr import Csr
+from textlogit.arrays.weight_tables import product
 from textlogit.data.targets import Targets
 from textlogit.features.matrix import Matrix
 from textlogit.features.splits import fit_rows
 from textlogit.features.statistics import Supervision
+from textlogit.features.streamed import whole
 from textlogit.inference.weights import Weights
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.settings.params import KINDS, Params, Train
-from textlogit.training.descent import minimize
+from textlogit.training import descent
 from textlogit.training.runs import Run
 
 EPOCHS = 3
-_RATES = {"one rate": (1.0,), "three rates": (0.3, 1.0, 3.0)}  # The default fit's refit, and its search
+_RATES = {"one rate": (1.0,), "three rates": (0.3, 1.0, 3.0)}  # A default fit, and a small grid
 _REPEATS = 5
 
 
@@ -46,7 +48,7 @@ class Problem:
     @staticmethod
     def of(table: Table) -> "Problem":
         part = fit_rows(table.dataset(Params()), KINDS["relevance"], table.rows[0], Params())[1]
-        matrix, rows = part.matrix, len(part.matrix)
+        matrix, rows = whole(part.matrix), len(part.matrix)
         bias = Csr(np.arange(rows + 1), np.full(rows, matrix.width, np.int32), np.ones(rows, np.float32))
         entries = matrix.direct.beside(matrix.words.times(matrix.spellings, matrix.width)).beside(bias)
         return Problem(Matrix.plain(entries, matrix.width + 1), part.targets)
@@ -57,24 +59,29 @@ class Problem:
 
     def descend(self, rates: tuple[float, ...]) -> ndarray:
         runs = [Run("adagrad", "squared_hinge", 1, EPOCHS * len(self.matrix), rate) for rate in rates]
-        # The mean of the snapshots is no part of the loop, and the plain side does not take it.
-        with patch.dict(OPTIMIZERS, adagrad=OPTIMIZERS["adagrad"]._replace(averaged_share=0.0)):
-            [(_, table)] = deque(minimize(self.matrix, Supervision(self.targets), runs, Train(bias=False), 0), maxlen=1)
+        # The plain side has every weight, and does not take the mean of the snapshots, which is no part of the loop.
+        lone, shared = (own._replace(averaged_share=0.0) for own in (descent.LONE_ADAGRAD, OPTIMIZERS["adagrad"]))
+        with (
+            patch.dict(OPTIMIZERS, adagrad=shared),
+            patch.multiple(descent, LONE_ADAGRAD=lone, wants_sparse_weights=lambda *_: False),
+        ):
+            [(_, table)] = deque(
+                descent.descend(self.matrix, Supervision(self.targets), runs, Train(bias=False), 0), maxlen=1
+            )
+        assert isinstance(table, ndarray)
         return table[:-1, : len(rates) * self.outputs]
 
     def descend_plainly(self, rates: tuple[float, ...], fixed: bool) -> ndarray:
         loop = plain_loops.descent(len(rates), self.outputs) if fixed else plain_loops.descent(0, 0)
         table = np.zeros((self.matrix.width, len(rates) * (self.outputs + 1)), np.float32)
-        random = np.random.default_rng([0, 0])  # As in `minimize`, so that the rows come in the same order.
+        random = np.random.default_rng([0, 0])  # As in `descend`, so that the rows come in the same order.
         for _ in range(EPOCHS):
             order = random.permutation(len(self.matrix))
             loop(self.matrix.direct.arrays, self.targets.y, order, np.array(rates, np.float32), table)
         return table[:, : len(rates) * self.outputs]
 
     def multiply(self, weights: ndarray) -> ndarray:
-        out = np.zeros((len(self.matrix), padded(self.outputs)), np.float32)
-        self.matrix.direct.add_product(weights, out)
-        return out[:, : self.outputs]
+        return product(self.matrix.direct, weights, self.outputs)[:, : self.outputs]
 
     def multiply_plainly(self, weights: ndarray, fixed: bool) -> ndarray:
         out = np.zeros((len(self.matrix), self.outputs), np.float32)
@@ -85,7 +92,7 @@ class Problem:
 def against_plain(table: Table) -> dict[str, list[float]]:
     """Return for each job the times of the kernel, of the plain loop, and of that compiled for this table's sizes."""
     problem = Problem.of(table)
-    weights = Weights(problem.descend(_RATES["one rate"])).values  # The array behind it has room for whole vectors.
+    weights = Weights.dense(problem.descend(_RATES["one rate"])).numbers  # With room behind it for whole vectors
     jobs = {
         f"descent, {name}": (partial(problem.descend, rates), partial(problem.descend_plainly, rates))
         for name, rates in _RATES.items()

@@ -49,6 +49,7 @@ class Section:
     method: str
     rows: Sequence[Sequence[str]] = ()  # The first is the header.
     ratios: list[Ratio] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)  # Matplotlib's, by the file names that `method` shows
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,19 @@ class Table:
     @property
     def all_labels(self) -> list[Any]:
         return [label for part in self.labels for label in part]
+
+    @property
+    def taught(self) -> tuple[list[str], list[Any]]:
+        """The texts and labels of train and validation."""
+        return self.texts[0] + self.texts[1], self.labels[0] + self.labels[1]
+
+    @property
+    def test(self) -> tuple[list[str], list[Any]]:
+        return self.texts[2], self.labels[2]
+
+    @property
+    def classes(self) -> int:
+        return len(self.examples.targets.classes)
 
     def dataset(self, params: Params) -> Dataset:
         return prepare(self.examples, params)

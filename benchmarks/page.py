@@ -17,6 +17,11 @@ from textlogit.report.style import house_style
 _ORDER = [
     "Accuracy",
     "Fit",
+    "Prediction",
+    "Beside the release",
+    "Small models",
+    "Many classes",
+    "Threads",
     "Several labels",
     "Fit with several labels",
     "Several columns",
@@ -24,8 +29,10 @@ _ORDER = [
     "A promised recall",
     "Counting and sweeping",
     "The descent loop and the machine",
-    "Prediction",
     "Whole processes",
+    "The export",
+    "The service",
+    "A corpus",
     "Memory and size",
     "Scale",
     "Every step",
@@ -82,8 +89,10 @@ def update_page(sections: Sequence[Section], folder: Path) -> None:
     blocks = [_opening(), chart, ratio_table(lines), *(texts[title] for title in titles)]
     folder.mkdir(parents=True, exist_ok=True)
     page.write_text("\n\n".join(filter(None, blocks)) + "\n", encoding="utf-8")
-    if lines:
-        with house_style():
+    with house_style():
+        for name, figure in (named for section in sections for named in section.figures.items()):
+            figure.savefig(folder / name, dpi=110)
+        if lines:
             _chart(lines).savefig(folder / "performance.png", dpi=110)
 
 
@@ -100,16 +109,20 @@ def _link(title: str) -> str:
 
 
 def _opening() -> str:
-    versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "scikit-learn", "fasttext-community"))
+    versions = ", ".join(
+        f"{name} {version(name)}"
+        for name in ("numba", "scikit-learn", "fasttext-community", "vowpalwabbit", "napkinxc")
+    )
     return (
         "# Performance\n\nOne command measures everything on this page and writes it. Each folder holds any tables "
         "with `label` and `split` columns; [data.md](data.md#benchmark-tables) credits the ones used here. Those of "
-        "FOLDER and TAGS have a `text` column. In those of COLUMNS, every other column is a text, unless "
-        "`--categories` names it.\n\n"
+        "FOLDER, MORE and TAGS have a `text` column. In those of COLUMNS, every other column is a text, unless "
+        "`--categories` names it. CHECKOUT holds the last release.\n\n"
         "```sh\npip install -e '.[encoder,dask,benchmark]' sentence-transformers\n"
-        "python -m benchmarks FOLDER --tags TAGS --columns COLUMNS --categories NAME... --rare TABLE\n"
+        "python -m benchmarks FOLDER --more MORE --tags TAGS --columns COLUMNS --categories NAME... --rare TABLE \\\n"
+        "  --previous CHECKOUT\n"
         "python -m benchmarks FOLDER --only fits prediction  # Measure these parts, and keep the rest of the page\n"
-        "python -m benchmarks --only previous --previous CHECKOUT  # Print a comparison with another version\n```\n\n"
+        "python -m benchmarks --only previous --previous CHECKOUT  # Print a comparison, format by format\n```\n\n"
         "Sections may come from different runs, but both sides of a ratio are always measured in one run, on the same "
         "cores, one after the other. A time is the least of a few tries, with the kernels already compiled. The "
         f"latest run's machine: {_machine()}; Python {platform.python_version()}, {versions}."
@@ -124,7 +137,7 @@ def _machine() -> str:
 
 
 def _chart(lines: Sequence[Line]) -> Figure:
-    figure = Figure(figsize=(9, 1.1 + 0.46 * len(lines)), layout="constrained")
+    figure = Figure(figsize=(9, 1.1 + 0.42 * len(lines)), layout="constrained")
     axes = figure.subplots()
     names = [f"{line.job}\nagainst {line.peer}".replace("`", "") for line in lines]
     values = [float(line.times.partition("×")[0]) for line in lines]

@@ -49,15 +49,19 @@ def spaced(texts: list[str]) -> list[str]:
     return [" ".join(find(text.lower())) for text in texts]
 
 
+def write_fasttext_rows(path: Path, lines: list[str], labels: Iterable[Iterable[int]]) -> None:
+    marks = ("".join(f"__label__{number} " for number in numbers) for numbers in labels)
+    rows = [f"{mark}{line}\n" for mark, line in zip(marks, lines, strict=True)]
+    random.Random(0).shuffle(rows)
+    path.write_text("".join(rows), encoding="utf-8")
+
+
 def train_fasttext(lines: list[str], labels: Iterable[Iterable[int]], **settings: Any) -> Any:
     """Train on shuffled rows, with word bigrams and two threads. `labels` has the numbers of each row's labels."""
     import fasttext
 
-    marks = ("".join(f"__label__{number} " for number in numbers) for numbers in labels)
-    rows = [f"{mark}{line}\n" for mark, line in zip(marks, lines, strict=True)]
-    random.Random(0).shuffle(rows)
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "rows.txt")).write_text("".join(rows), encoding="utf-8")
+        write_fasttext_rows(path := Path(folder, "rows.txt"), lines, labels)
         return fasttext.train_supervised(str(path), wordNgrams=2, thread=2, verbose=0, **settings)
 
 

@@ -31,7 +31,8 @@ def scale(tables: list[Table], scratch: Path) -> list[Section]:
     method = (
         "`textlogit train` and `textlogit predict` as whole processes, on made-up CSV tables whose words follow Zipf's "
         "law with no end, so that the vocabulary keeps growing. Growth is the time over that of the row above; the "
-        "target is at most 12×, and 12 GB for ten million rows. Prediction's memory follows the model's size, which "
+        "target is at most 12×, and training in 1 GB for a million rows "
+        "and 4 GB for ten million. Prediction's memory follows the model's size, which "
         "is [bounded](limits.md), and not the rows."
     )
     return [Section("Scale", method, rows)]

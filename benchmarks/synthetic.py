@@ -1,6 +1,7 @@
 """Made-up tables of any size, whose vocabulary keeps growing as a language's does."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from textlogit.arrays.ragged import offsets_of
@@ -30,3 +31,13 @@ def _piece(rows: int, words: int, classes: int, random: np.random.Generator) -> 
     spelt = Strings(letters[np.arange(13) <= sizes[:, None]], offsets_of(sizes + 1)).take(ids)
     texts = Strings(spelt.data, spelt.offsets[offsets_of(lengths)])
     return pa.table({"text": texts.to_arrow(), "label": pa.array(y).cast(pa.string())})
+
+
+def make_titles(rows: int, classes: int, random: np.random.Generator) -> pd.DataFrame:
+    """Each row has eight of 30,000 common words, by Zipf's law, and two of the five that belong to its class."""
+    common = 30_000
+    letters = random.integers(ord("a"), ord("z") + 1, (common + 5 * classes, 7), np.uint8)
+    words, y = letters.view("S7").ravel().astype(str), random.integers(classes, size=rows)
+    ranks = np.minimum(random.zipf(1.3, (rows, 8)), common) - 1
+    chosen = np.hstack([ranks, common + 5 * y[:, None] + random.integers(5, size=(rows, 2))])
+    return pd.DataFrame({"text": list(map(" ".join, words[random.permuted(chosen, axis=1)])), "label": y})
