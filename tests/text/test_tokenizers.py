@@ -1,15 +1,19 @@
 import re
+import unicodedata
+from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from nltk.tokenize import TweetTokenizer
 
 from textlogit.arrays.strings import Strings
 from textlogit.export import classifier as plain
+from textlogit.normalizing import normalized
+from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Preprocess
-from textlogit.text.tokenizers import tokenize
+from textlogit.text.tokenizers import _normal_form, _Scanner, _unicode_role, tokenize
 from textlogit.text.tokens import Tokens
 
 # Random code points seldom meet, so the characters whose neighbours matter get half of the draws.
@@ -91,6 +95,7 @@ def test_words_are_distinct_and_numbered_by_first_use(texts, settings):
 
 
 @given(st.binary(max_size=40), st.integers(0, 40))
+@example(b"\x80", 0)  # Cut off, its bits are those of a control character.
 def test_broken_utf8_in_one_row_leaves_the_next_alone(data, cut):
     offsets = np.array([0, min(cut, len(data)), len(data), len(data) + 2])
     assert tokenize(Strings(np.frombuffer(data + b"ok", np.uint8), offsets), Preprocess()).to_lists()[2] == ["ok"]
@@ -106,6 +111,30 @@ def test_a_table_that_is_cut_into_pieces_and_outgrows_the_word_table(monkeypatch
 def test_more_new_characters_than_one_look_can_list():
     text = "".join(map(chr, range(0x4E00, 0x9FFF)))
     assert tokens_of([text]) == [list(text)]
+
+
+def test_threads_that_meet_new_characters_at_once(monkeypatch):
+    monkeypatch.setenv("TEXTLOGIT_THREADS", "5")
+    scanner = _Scanner(_unicode_role, _normal_form)  # One that has met no character yet
+    texts = ["".join(f"a{chr(point)}" for point in range(start, start + 150)) for start in range(0x80, 0x3100, 50)]
+    found = thread_map(lambda text: scanner(Strings.of([text])).to_lists()[0], texts)
+    assert list(found) == list(map(plain.Tokenizer(), texts))
+
+
+def test_a_new_character_that_turns_out_to_be_a_space():
+    assert _Scanner(_unicode_role, _normal_form)(Strings.of(["\u00a0", ""])).to_lists() == [[], []]
+
+
+def test_a_word_of_a_million_combining_marks():
+    """They are out of order, so normalizing them in one piece would take a quarter of an hour."""
+    [[word, after]] = tokens_of(["X" + "\u0301\u0323" * 500_000 + " after"])
+    assert (Counter(word), after) == ({"x": 1, "\u0301": 500_000, "\u0323": 500_000}, "after")
+
+
+@pytest.mark.parametrize("form", ["NFKC", "NFKD"])
+@given(st.text(st.sampled_from(TRICKY + "\u0323\u0f73") | st.characters(), max_size=127))
+def test_shorter_runs_of_marks_are_normalized_as_unicode_says(form, text):
+    assert normalized(text, form) == unicodedata.normalize(form, text)
 
 
 def test_tweets_are_cleaned_and_keep_their_emoticons():

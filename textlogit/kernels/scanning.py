@@ -16,16 +16,20 @@ UNKNOWN, SPACE, LETTER, SINGLE, MARK, JOINER = range(6)
 
 @inner
 def decode(data: ndarray, at: int, end: int) -> tuple[int, int]:
-    """Return the code point that starts at a byte, and where the next one starts."""
+    """Return the code point that starts at a byte, and where the next one starts.
+
+    One that `end` cuts off is U+FFFD. If it could pass for a space, `_spell` would read it on into the next row.
+    """
     point = int(np.int64(data[np.uint64(at)]))
     if point < 0x80:
         return point, at + 1
     length = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
     point &= 0xFF >> (length + 1)
-    stop = min(at + length, end)
-    for byte in range(at + 1, stop):
+    if at + length > end:
+        return 0xFFFD, end
+    for byte in range(at + 1, at + length):
         point = point << 6 | data[byte] & 0x3F
-    return min(point, 0x10FFFF), stop
+    return min(point, 0x10FFFF), at + length
 
 
 @kernel
