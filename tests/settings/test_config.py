@@ -3,7 +3,8 @@ import pytest
 from textlogit.errors import InputError
 from textlogit.kernels.losses import LOSSES
 from textlogit.kernels.optimizers import OPTIMIZERS
-from textlogit.settings.config import parse_params, read_params
+from textlogit.pipeline.params_file import read_with_defaults
+from textlogit.settings.config import parse_params
 from textlogit.settings.params import KINDS, Kind, Params, Train
 from textlogit.text.tokenizers import TOKENIZERS
 from textlogit.training.checks import check_params
@@ -64,15 +65,20 @@ def test_yaml_is_read_as_dvc_reads_it(tmp_path):
     path = tmp_path / "params.yaml"
     lines = ["data: {text: no, label: 2024}", "train: {learning_rates: [1e-9, 1]}"]
     path.write_text("\n".join([*lines, "features: {use: [pairs], pairs: {weighting: counts, ngram_range: [2, 2]}}"]))
-    params = read_params(path)
+    params = read_with_defaults(path)
     assert (params.data.text, params.data.label) == ("no", "2024")
     assert params.train == Train(learning_rates=(1e-9, 1.0))
-    assert params.features.kinds == {"pairs": Kind("counts", (2, 2))}
+    assert params.features.kinds == KINDS | {"pairs": Kind("counts", (2, 2))}
 
 
-@pytest.mark.parametrize("content", [None, b"", b"train: [", b"seed: 1\nseed: 2", b"\xff\x00\x80", b"seed: x"])
+@pytest.mark.parametrize("content", [None, b"train: [", b"seed: 1\nseed: 2", b"\xff\x00\x80", b"seed: x"])
 def test_a_bad_file_is_named_in_one_line(tmp_path, content):
     if content is not None:
         (tmp_path / "params.yaml").write_bytes(content)
     with pytest.raises(InputError, match=r"\A.*params\.yaml: .*\Z"):
-        read_params(tmp_path / "params.yaml")
+        read_with_defaults(tmp_path / "params.yaml")
+
+
+def test_an_empty_file_has_the_defaults(tmp_path):
+    (tmp_path / "params.yaml").touch()
+    assert read_with_defaults(tmp_path / "params.yaml") == Params()

@@ -1,21 +1,11 @@
-"""Reading and checking settings. A mistake is refused before any work, with the valid choices."""
+"""Checking settings. A mistake is refused before any work, with the valid choices."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from textlogit.errors import InputError
 from textlogit.settings.params import Features, Kind, Params
 from textlogit.settings.schema import convert
-
-
-def read_params(path: str | Path = "params.yaml") -> Params:
-    from ruamel.yaml import YAML, YAMLError  # As DVC does. PyYAML would read 1e-9 as text.
-
-    try:
-        return parse_params(YAML(typ="safe").load(Path(path)))
-    except (OSError, YAMLError, InputError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
 
 
 def parse_params(values: Any) -> Params:
