@@ -1,6 +1,7 @@
 """Kernels check no bounds, so a model file is refused unless everything in it fits together."""
 
 import json
+import tracemalloc
 import zlib
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from safetensors.numpy import save_file
 
 from textlogit import InputError, TextClassifier, load
 from textlogit.inference.header import FORMAT
+from textlogit.inference.packing import Packed, pack, unpack
 
 FORMAT_1 = Path(__file__).with_name("format1.safetensors")
 NOT_THE_CHECKSUM = r"is damaged \((?!its checksum)"
@@ -38,6 +40,17 @@ def format_2(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def many_classes(tmp_path_factory, make_texts):
+    """A model of one label a row with sparse weights, offsets for its class weights, and a promise."""
+    (texts, labels), path = make_texts(600, classes=40, signal=0.8), tmp_path_factory.mktemp("many classes") / "model"
+    labels = [min(label, "class 36") for label in labels]
+    TextClassifier(class_weight="balanced", precision=0.8).fit(texts, labels).save(path)
+    model = load(path)
+    assert model.scorer.weights.is_sparse and model.head.offsets is not None and model.head.promised
+    return path
+
+
 @pytest.fixture(params=["format 1", "format 2"])
 def either(request, format_2):
     return FORMAT_1 if request.param == "format 1" else format_2
@@ -49,12 +62,25 @@ def header_of(path):
 
 
 def rewritten(source, path, header=(), signed=True, **changes):
-    """Copy a model with settings replaced and arrays changed by functions. None removes an array."""
-    text = json.dumps(header_of(source) | dict(header))
+    """Copy a model with settings replaced and arrays changed by functions. None removes an array.
+
+    A packed array is unpacked for its change, and packed again. One of its planes, such as keys/0, is changed as it is.
+    """
+    values = header_of(source) | dict(header)
     with safe_open(source, "numpy") as file:
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     checksum = arrays.pop("checksum")
-    arrays |= {name: change and np.array(change(arrays.get(name))) for name, change in changes.items()}
+    entries = {entry["name"]: entry for entry in values.get("packed", [])}
+    for name, change in changes.items():
+        if name not in entries:
+            arrays[name] = change and np.array(change(arrays.get(name)))
+            continue
+        array = unpack(Packed(**entries[name]), arrays)
+        if change:
+            [entry], planes = pack({name: np.ravel(changed := change(array))})
+            entries[name] |= {"type": entry.type, "shape": np.shape(changed)}
+            arrays |= planes
+    text = json.dumps(values)
     arrays = {name: array for name, array in sorted(arrays.items()) if array is not None}
     if signed:
         checksum = np.uint32([zlib.crc32(text.encode() + b"".join(array.tobytes() for array in arrays.values()))])
@@ -200,3 +226,119 @@ def test_a_wrong_block_is_refused(format_2, tmp_path, number, change):
     blocks[number] |= change
     with pytest.raises(InputError, match=NOT_THE_CHECKSUM):
         load(rewritten(format_2, tmp_path / "model", {"blocks": blocks}))
+
+
+@pytest.mark.parametrize("key_bits", [0, 63, 64, -1, 38.5, "38", None])
+def test_wrong_key_bits_are_refused(format_2, tmp_path, key_bits):
+    blocks = [block | {"key_bits": key_bits} for block in header_of(format_2)["blocks"]]
+    with pytest.raises(InputError, match=r"is damaged .*key_bits"):
+        load(rewritten(format_2, tmp_path / "model", {"blocks": blocks}))
+
+
+def deflated(data):
+    return np.frombuffer(zlib.compress(data), np.uint8)
+
+
+def assert_refused_in_little_memory(path):
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=NOT_THE_CHECKSUM):
+            load(path)
+        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+    finally:
+        tracemalloc.stop()
+
+
+PLANE_CHANGES = {
+    "not zlib": lambda plane: plane[2:],
+    "cut off": lambda plane: plane[: len(plane) // 2],
+    "empty": lambda plane: plane[:0],
+    "shorter": lambda plane: deflated(zlib.decompress(plane)[:-1]),
+    "longer": lambda plane: deflated(zlib.decompress(plane) + bytes(1)),
+    "far longer": lambda _: deflated(bytes(30_000_000)),
+}
+
+
+@pytest.mark.parametrize("plane", ["weights/3", "places/0"])
+@pytest.mark.parametrize("change", PLANE_CHANGES)
+def test_a_damaged_plane_is_refused(many_classes, tmp_path, plane, change):
+    assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", **{plane: PLANE_CHANGES[change]}))
+
+
+@pytest.mark.parametrize("name", ["weights", "places", "keys", "words"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"shape": shape} for shape in ([10**7], [2**40], [2**62, 2**62], [0, 2**62], [0], [], [-1])),
+        {"type": "object"},
+        {"name": "other"},
+    ],
+    ids=str,
+)
+def test_a_wrong_entry_of_a_packed_array_is_refused(many_classes, tmp_path, name, change):
+    entries = [entry | change if entry["name"] == name else entry for entry in header_of(many_classes)["packed"]]
+    assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", {"packed": entries}))
+
+
+PLACE_CHANGES = {
+    "falling": lambda places: places[::-1],
+    "twice": lambda places: np.append(places[:-1], places[-2]),
+    "past the bias": lambda places: np.append(places[:-1], places[-1] + np.uint64(40)),
+    "far away": lambda places: np.append(places[:-1], np.uint64(2**40)),
+    "negative": lambda places: np.append(places[:-1], np.uint64(2**64 - 1)),
+}
+
+
+@pytest.mark.parametrize("change", PLACE_CHANGES | CHANGES)
+def test_wrong_places_are_refused(many_classes, tmp_path, change):
+    assert_refused_in_little_memory(
+        rewritten(many_classes, tmp_path / "model", places=(PLACE_CHANGES | CHANGES)[change])
+    )
+
+
+@pytest.mark.parametrize("encoder", [None, {"name": "folder", "revision": "", "checksum": ""}])
+@pytest.mark.parametrize("rows", [None, 0, 1, 2**40, -1])
+def test_a_wrong_number_of_sparse_rows_is_refused(many_classes, tmp_path, rows, encoder):
+    assert_refused_in_little_memory(
+        rewritten(many_classes, tmp_path / "model", {"weight_rows": rows, "encoder": encoder})
+    )
+
+
+@pytest.mark.parametrize("change", [name for name in CHANGES if name != "absent"])
+def test_wrong_offsets_are_refused(many_classes, tmp_path, change):
+    assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", offsets=CHANGES[change]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"label": 37}, {"label": -1}, {"probability": 1.5}, {"probability": float("nan")}, {"kind": "other"}],
+    ids=str,
+)
+def test_a_wrong_promise_is_refused(many_classes, tmp_path, change):
+    [promise] = header_of(many_classes)["promised"]
+    assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", {"promised": [promise | change]}))
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "change"),
+    [
+        (None, "labels", lambda counts: counts[1:]),
+        (None, "labels", lambda counts: [-1, *counts[1:]]),
+        (None, "labels", lambda counts: [2**70, *counts[1:]]),
+        (None, "text_keys", lambda keys: [2**70]),
+        (None, "words", lambda _: None),
+        ("words", "words", lambda words: words[1:]),
+        ("words", "words", lambda words: ["", *words[1:]]),
+        ("words", "words", lambda words: [words[1], *words[1:]]),
+        ("words", "rows_with", lambda counts: [-1, *counts[1:]]),
+        ("words", "other_words", lambda mean: mean | {"variance": -1}),
+        ("words", "other_words", lambda mean: mean | {"value": float("nan")}),
+        ("answers", "answers", lambda counts: counts[1:]),
+        ("answers", "labels", lambda counts: [*counts, 1]),
+    ],
+)
+def test_a_wrong_profile_is_refused(many_classes, tmp_path, section, key, change):
+    profile = header_of(many_classes)["profile"]
+    own = profile[section] if section else profile
+    own[key] = change(own[key])
+    assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", {"profile": profile}))

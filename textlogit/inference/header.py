@@ -1,6 +1,5 @@
 """The settings that a model file holds as JSON, and how older formats become the current one."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from textlogit.features.readings import Role
 from textlogit.inference.head import Threshold
 from textlogit.inference.packing import Packed
 from textlogit.inference.profile import Profile
-from textlogit.settings.params import Kind, Ngrams, Positive, Preprocess, Whole
+from textlogit.settings.params import Finite, Kind, Ngrams, Positive, Preprocess, Whole
 from textlogit.settings.schema import Rule, convert
 from textlogit.text.tokenizers import STORED_TOKENIZERS
 
@@ -30,7 +29,7 @@ class BlockHeader:
 class SeveralLabels:
     """What the head of several labels has beside its arrays."""
 
-    knee: Annotated[float, Rule("a finite number", math.isfinite)]
+    knee: Finite
     at_least_one: bool
 
 

@@ -16,7 +16,6 @@ from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Whole
 
 Arrays = dict[str, ndarray]
-_BEST_RATIO = 1032  # Of zlib
 
 
 @dataclass(frozen=True)
@@ -54,12 +53,14 @@ def unpack(entry: Packed, arrays: Arrays) -> ndarray:
     """Take an array's planes out of `arrays`, and return the array."""
     size, dtype = math.prod(entry.shape), np.dtype(entry.type)
     planes = {at: arrays.pop(name) for at in range(dtype.itemsize) if (name := f"{entry.name}/{at}") in arrays}
-    if not planes or any(size > _BEST_RATIO * plane.nbytes for plane in planes.values()):
+    if not planes:
         raise ValueError("an array is missing")
+    # Only what the planes really hold is allocated, whatever the shape claims.
+    unpacked = {at: zlib.decompressobj().decompress(plane.data, size + 1) for at, plane in planes.items()}
+    if any(len(data) != size for data in unpacked.values()):
+        raise ValueError("its arrays' shapes disagree")
     by_byte = np.zeros((size, dtype.itemsize), np.uint8)
-    for at, plane in planes.items():
-        if len(data := zlib.decompressobj().decompress(plane.data, size + 1)) != size:
-            raise ValueError("its arrays' shapes disagree")
+    for at, data in unpacked.items():
         by_byte[:, at] = np.frombuffer(data, np.uint8)
     stored = by_byte.view(dtype).ravel()
     return (np.cumsum(stored) if dtype == np.uint64 else stored).reshape(entry.shape)

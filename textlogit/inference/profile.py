@@ -9,7 +9,7 @@ from numpy import ndarray
 from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.counter import word_counts
-from textlogit.settings.params import NonNegative, Whole
+from textlogit.settings.params import Finite, NonNegative, Whole
 from textlogit.text.tokens import Tokens
 
 
@@ -17,7 +17,7 @@ from textlogit.text.tokens import Tokens
 class Mean:
     """Of one number for each of some independent rows."""
 
-    value: float
+    value: Finite
     variance: NonNegative
     rows: Whole
 
@@ -31,7 +31,7 @@ class WordProfile:
     """The words are the commonest of some training rows, and are counted in others, as new rows would be."""
 
     words: tuple[str, ...]
-    rows_with: tuple[int, ...]
+    rows_with: tuple[Whole, ...]
     most_rows_with_another: Whole  # Of the commonest word that is not listed
     other_words: Mean  # A row's share of words that are not listed. Its `rows` are those of `rows_with`.
 
@@ -40,8 +40,8 @@ class WordProfile:
 class AnswerProfile:
     """How the model answered rows that it had not seen."""
 
-    answers: tuple[int, ...]  # For each class, the rows that got it
-    labels: tuple[int, ...]  # And those that have it
+    answers: tuple[Whole, ...]  # For each class, the rows that got it
+    labels: tuple[Whole, ...]  # And those that have it
     confidence: Mean  # In the likeliest label
     overconfidence: Mean  # That confidence, less 1 where the label is right
 
@@ -50,9 +50,9 @@ class AnswerProfile:
 class Profile:
     words: WordProfile
     answers: AnswerProfile | None  # None if no rows were held out
-    labels: tuple[int, ...]  # For each class, its training rows
+    labels: tuple[Whole, ...]  # For each class, its training rows
     # Training texts are known by their keys, but only those whose keys are the lowest: a random sample.
-    text_keys: tuple[int, ...]
+    text_keys: tuple[Whole, ...]
     has_all_text_keys: bool
 
 

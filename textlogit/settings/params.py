@@ -1,5 +1,6 @@
 """Every setting, with its type and its default. `params.yaml` spells them out and explains each."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypeAlias
@@ -8,6 +9,7 @@ from textlogit.settings.schema import Rule
 
 Count = Annotated[int, Rule("a whole number from 1 up", lambda value: 1 <= value < 2**62)]
 Whole = Annotated[int, Rule("a whole number from 0 up", lambda value: 0 <= value < 2**63)]
+Finite = Annotated[float, Rule("a finite number", math.isfinite)]
 Positive = Annotated[float, Rule("a number above 0", lambda value: 0 < value < 1e30)]
 NonNegative = Annotated[float, Rule("a number from 0 up", lambda value: 0 <= value < 1e30)]
 Share = Annotated[float, Rule("a share from 0 to below 1", lambda value: 0 <= value < 1)]
