@@ -55,7 +55,8 @@ def finalize(
     ready = None if maker.max_size else ready
     numbers = fold_numbers(dataset, rows, params.seed) if cross_validate or wants_folds(dataset, rows, params) else None
     if numbers is None:
-        folds, scorer, held_out = [], ready or maker.train(rows), _of_validation(maker)
+        folds, scorer = [], ready or maker.train(rows)
+        held_out = _of_validation(maker, scorer if len(rows) == len(dataset.rows(TRAIN)) else None)
     else:
         others = [rows[numbers != number] for number in np.unique(numbers)]
         *scorers, scorer = [*thread_map(maker.train, others if ready else [*others, rows]), *filter(None, [ready])]
@@ -72,8 +73,8 @@ def finalize(
         head, separator = replace(fitted.head, promised=promised), dataset.examples.origin.label_separator
         if rows is None:
             return Model(maker.finish(scorer), head, Strings.of([]), separator)
-        words, profile = _common_words(maker, rows), profile_of(dataset, rows, training.targets, answers)
-        model = Model(scorer, head, words, separator, profile)
+        profile = profile_of(dataset, rows, training.targets, answers, maker.max_size)
+        model = Model(scorer, head, _common_words(maker, rows), separator, profile)
         return replace(model, scorer=maker.finish(scorer, model))
 
     model = model_of(scorer, fitted, rows)
@@ -97,12 +98,13 @@ def _of_folds(maker: ScorerMaker, folds: list[Fold]) -> HeldOut:
     return HeldOut(scores, maker.dataset.taught_targets(rows), maker.dataset.groups_of(rows))
 
 
-def _of_validation(maker: ScorerMaker) -> HeldOut | None:
+def _of_validation(maker: ScorerMaker, unrefitted: Scorer | None) -> HeldOut | None:
+    """`unrefitted` is the final scorer if it has seen only the train rows. Then its own scores fit the head."""
     dataset = maker.dataset
     if not len(rows := dataset.rows(VALIDATION)):
         return None
-    if (scores := maker.winner.validation_outputs) is None or maker.max_size:
-        scores = maker.held_out_scores(maker.train(dataset.rows(TRAIN)), rows)
+    if (scores := maker.winner.validation_outputs) is None or unrefitted or maker.max_size:
+        scores = maker.held_out_scores(unrefitted or maker.train(dataset.rows(TRAIN)), rows)
     return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
 
 
@@ -131,4 +133,4 @@ def final_rows(dataset: Dataset, params: Params) -> ndarray:
 def _common_words(maker: ScorerMaker, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
     words = common_words(maker.dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
-    return words.span(0, min(len(words), words_within(maker.max_size))) if maker.max_size else words
+    return words_within(maker.max_size, words) if maker.max_size else words

@@ -47,7 +47,10 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
     dataset = with_vectors(dataset, kind.encoder, params.preprocess)
 
     def search() -> list[Result]:
-        may_be_sparse = allows_sparse_weights(params.train.optimizers, params.train.l2, params.train)
+        # As in `train_scorer`, so that a model without a refit has the n-grams of the grid's run.
+        may_be_sparse = params.model.refit and allows_sparse_weights(
+            params.train.optimizers, params.train.l2, params.train
+        )
         splits = featurize(dataset, kind, params, with_test=for_report, for_sparse_weights=may_be_sparse)[1]
         settings = SweepSettings(name, params.train, params.seed, with_curves=for_report, keep_outputs=True)
         return train_grid(splits, kind, settings)

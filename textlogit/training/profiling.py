@@ -1,5 +1,7 @@
 """Making a model's profile of its training rows."""
 
+import json
+
 import numpy as np
 from numpy import ndarray
 
@@ -10,20 +12,24 @@ from textlogit.inference.head import Head, top_label
 from textlogit.inference.profile import AnswerProfile, Mean, Profile, WordProfile, sampling_keys, word_use
 from textlogit.text.dataset import Dataset, one_row_each
 from textlogit.training.heads import HeldOut
+from textlogit.training.shrinking import bytes_for_profile_words
 
 _WORDS, _TEXT_KEYS = 500, 256
 _MOST_ROWS, _MOST_TOKENS, _MOST_SCORES = 10_000, 2**18, 2**20
 
 
-def profile_of(dataset: Dataset, rows: ndarray, training: Targets, answers: AnswerProfile | None) -> Profile:
+def profile_of(
+    dataset: Dataset, rows: ndarray, training: Targets, answers: AnswerProfile | None, max_size: int | None
+) -> Profile:
     keys = sampling_keys(dataset.tokens)[rows]
     lowest = np.unique(np.partition(keys, min(16 * _TEXT_KEYS, len(keys) - 1))[: 16 * _TEXT_KEYS + 1])
     has_all = len(keys) <= 16 * _TEXT_KEYS and len(lowest) <= _TEXT_KEYS
     labels = tuple(training.rows_per_class().tolist())
-    return Profile(_word_profile(dataset, rows), answers, labels, tuple(lowest[:_TEXT_KEYS].tolist()), has_all)
+    words = _word_profile(dataset, rows, max_size)
+    return Profile(words, answers, labels, tuple(lowest[:_TEXT_KEYS].tolist()), has_all)
 
 
-def _word_profile(dataset: Dataset, rows: ndarray) -> WordProfile:
+def _word_profile(dataset: Dataset, rows: ndarray, max_size: int | None) -> WordProfile:
     tokens_per_row = max(len(dataset.tokens.ids) / len(dataset), 1)
     rows = evenly_spaced(rows, at_most=int(np.clip(_MOST_TOKENS / tokens_per_row, 100, _MOST_ROWS)))
     rows = rows[one_row_each(dataset.groups_of(rows))]
@@ -32,6 +38,9 @@ def _word_profile(dataset: Dataset, rows: ndarray) -> WordProfile:
     rows_with = np.bincount(word_counts(listing).indices, minlength=len(listing.keys))
     common = np.argsort(-rows_with, kind="stable")[:_WORDS]
     words = tuple(listing.words.take(common[rows_with[common] > 1]).to_list())  # One row's word may be private.
+    if max_size:
+        ends = np.cumsum([len(json.dumps(word)) for word in words])
+        words = words[: np.count_nonzero(ends <= bytes_for_profile_words(max_size))]
     use = word_use(counted, words)
     return WordProfile(words, tuple(use.rows_with.tolist()), int(use.others.max(initial=0)), Mean.of(use.other_words))
 

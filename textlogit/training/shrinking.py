@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.strings import Strings
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.arrays.weight_tables import MOST_DENSE_SCORES
 from textlogit.errors import InputError
@@ -23,20 +24,30 @@ from textlogit.inference.weights import Weights
 USUAL_COARSENESS = 1 / 16
 _STEPS_PER_NGRAM = 4.0  # An n-gram's key is worth its bytes if its weights amount to so many steps.
 _HALVINGS, _MOST_DOUBLINGS = 7, 16  # Of the search for a coarseness
+_BYTES_OF_SETTINGS = 14_000  # With the profile
+_BYTES_OF_FILE_PER_WORD, _PACKED_BYTES_PER_WORD = 250, 5  # Packing about halves a word.
 Vocabularies = Mapping[Reading, Vocabulary]
 
 
 def bytes_for_scorer(size: int, classes: ndarray) -> int:
     """Return what a file of this size has left beside its settings, profile, head and words."""
-    rest = size - 14_000 - len(json.dumps(classes.tolist(), default=str)) - 16 * len(classes) - 5 * words_within(size)
+    of_classes = len(json.dumps(classes.tolist(), default=str)) + 16 * len(classes)
+    rest = size - _BYTES_OF_SETTINGS - of_classes - _PACKED_BYTES_PER_WORD * (size // _BYTES_OF_FILE_PER_WORD)
     if rest < size / 5:
         raise InputError(f"{len(classes):,} classes do not fit in model.max_size (--max-size); allow a larger file")
     return rest
 
 
-def words_within(size: int) -> int:
-    """Return how many common words a file of this size keeps, to list the strongest from."""
-    return size // 250
+def words_within(size: int, words: Strings) -> Strings:
+    """Return the first of the common words: those that a file of this size keeps, to list the strongest from."""
+    most = size // _BYTES_OF_FILE_PER_WORD
+    fitting = int(np.searchsorted(words.offsets, 2 * _PACKED_BYTES_PER_WORD * most, "right")) - 1
+    return words.span(0, min(most, fitting))
+
+
+def bytes_for_profile_words(size: int) -> int:
+    """Return what the profile's words may take as JSON, where a letter outside ASCII takes six bytes."""
+    return 5_000 + size // 200
 
 
 def rounded(scorer: Scorer, coarseness: float = USUAL_COARSENESS) -> Scorer:
