@@ -16,7 +16,8 @@ from textlogit.training.class_tables import ClassTables
 def add_naive_bayes(weights: WeightTable, tables: ClassTables, runs: int, amount: float, bias: bool) -> None:
     """Add the tables' ratios to each run's weights, so that its margin rises by that share of itself.
 
-    The bias keeps each mean score as it was. A column whose sparse weights lack a class takes no ratios at all.
+    The bias keeps each mean score as it was. A column whose sparse weights lack a class takes no ratios at all, and
+    has no part in the margins.
     """
     rows, width, shares = len(tables.matrix), tables.matrix.width, tables.supervision.shares
     ratios, totals = tables.ratios, tables.sums.data / rows
@@ -26,7 +27,8 @@ def add_naive_bayes(weights: WeightTable, tables: ClassTables, runs: int, amount
         totals, shares = tables.sums.column_sums(width, row_weights=np.array([0, 1 / rows])), shares[1:]
     flat, places = places_of(weights, ratios.indices, row_numbers(ratios.indptr))
     if places.min(initial=0) < 0:
-        has_place = np.bincount(ratios.indices[places < 0], minlength=width)[ratios.indices] == 0
+        is_whole = np.bincount(ratios.indices[places < 0], minlength=width) == 0
+        has_place, mean_row = is_whole[ratios.indices], mean_row * is_whole
         ratios, totals, places = ratios.keep_entries(has_place), totals[has_place], places[has_place]
 
     def margin(values: ndarray, mean_scores: ndarray) -> float:

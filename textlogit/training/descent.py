@@ -75,9 +75,8 @@ def _start(
     """Return the optimizer in the form that suits these runs, its state and, if they are sparse, its weights."""
     run, optimizer = runs[0], OPTIMIZERS[runs[0].optimizer]
     if run.optimizer == "adagrad" and len(runs) == 1 and not run.l2:
-        if allows_sparse_weights((run.optimizer,), (run.l2,), settings) and wants_sparse_weights(
-            tables.matrix, sizes.outputs
-        ):
+        may_be_sparse = allows_sparse_weights((run.optimizer,), (run.l2,), settings)
+        if may_be_sparse and wants_sparse_weights(tables.matrix, sizes.outputs):
             weights = sparse_zeros(tables)
             return SPARSE_ADAGRAD, start_sparse(weights.arrays, sizes), weights
         optimizer = LONE_ADAGRAD
