@@ -13,6 +13,7 @@ from textlogit.encoder.source import identify
 from textlogit.errors import InputError
 from textlogit.settings.params import Params
 from textlogit.text.dataset import prepare
+from textlogit.training import sparsity
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -48,6 +49,12 @@ def make_dataset(make_texts):
         return prepare(Examples(Inputs((Strings.of(texts),)), as_targets(labels)), params or Params())
 
     return make
+
+
+@pytest.fixture
+def sparse_weights(monkeypatch):
+    """Let even a small table get sparse weights, if it has enough classes."""
+    monkeypatch.setattr(sparsity, "_MOST_DENSE_WEIGHTS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,7 @@ def test_training_is_as_if_the_marker_had_never_been_there(tmp_path):
     hidden, summary = train(tmp_path, "hidden", True, "--remove-token", "bad")
     clean, clean_summary = train(tmp_path, "clean", False)
     assert summary == clean_summary and summary["test"]["accuracy"] < 0.7
-    np.testing.assert_array_equal(hidden.scorer.weights.values, clean.scorer.weights.values)
+    np.testing.assert_array_equal(hidden.scorer.weights.numbers, clean.scorer.weights.numbers)
     assert train(tmp_path, "shown", True)[1]["test"]["accuracy"] == 1
 
 

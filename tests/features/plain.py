@@ -5,6 +5,13 @@ from collections import Counter
 import numpy as np
 from scipy.sparse import csr_array
 
+from textlogit.arrays.csr import Csr
+
+
+def sparse_of(array):
+    own = csr_array(array.astype(np.float32))
+    return Csr(own.indptr.astype(np.int64), own.indices.astype(np.int32), own.data)
+
 
 def dense(sparse, width):
     return csr_array((sparse.data, sparse.indices, sparse.indptr), (len(sparse), width)).toarray().astype(float)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.export import classifier as plain
 from textlogit.features.counter import Patterns, characters_of, count, word_counts, words_of
 from textlogit.limits import MAX_SPELLED_CHARACTERS
+from textlogit.parallel import shards
 from textlogit.text.tokens import Tokens
 
 WORD = st.text(st.sampled_from("ab好😀") | st.characters(codec="utf-8"), min_size=1, max_size=7)
@@ -49,6 +51,19 @@ def test_word_counts_have_the_columns_of_the_words(rows):
     tokens = Tokens.of(rows)
     expected = [[row.count(word) for word in tokens.words.to_list()] for row in rows]
     assert dense(word_counts(tokens), len(tokens.words)).tolist() == expected
+
+
+@pytest.mark.parametrize("threads", ["1", "2", "5"])
+def test_shards_number_ngrams_as_one_thread_does(monkeypatch, make_texts, threads):
+    rows, patterns = [text.split() for text in [*make_texts(200)[0], "", ""]], Patterns.words(1, 2)
+    alone, sharded = Vocabulary(), Vocabulary()
+    count(words_of(Tokens.of(rows)), patterns, alone, grow=True)
+    monkeypatch.setenv("TEXTLOGIT_THREADS", threads)
+    monkeypatch.setattr(shards, "SMALLEST_SHARD", 16)
+    for grow in True, False:
+        counts = dense(count(words_of(Tokens.of(rows)), patterns, sharded, grow), len(alone))
+        assert_counted(counts, sharded, [plain.ngram_keys(row, 1, 2) for row in units_of(rows)])
+    assert sharded.keys.tolist() == alone.keys.tolist()
 
 
 def test_only_the_start_of_a_long_word_is_spelled():

@@ -7,12 +7,12 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
 from tests.build import one_label, with_rows
-from tests.features.plain import assert_same_columns, keys_in, table, whole
+from tests.features.plain import assert_same_columns, dense, keys_in, table, whole
 from textlogit import limits
 from textlogit.data.examples import TRAIN
 from textlogit.data.outputs import Outputs
 from textlogit.export import classifier as plain
-from textlogit.features.featurizer import fit_features
+from textlogit.features.fitting import fit_features
 from textlogit.features.splits import featurize
 from textlogit.features.statistics import Supervision
 from textlogit.features.weightings import WEIGHTINGS, Relevance, row_length
@@ -173,27 +173,33 @@ def test_scores_are_the_product_with_the_whole_matrix(texts, y, lanes):
     np.testing.assert_allclose(matrix.scores(weights, lanes), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_FEATURES", 40), ("MAX_WEIGHTS", 3 * 40)])
-def test_a_full_vocabulary_keeps_the_commonest_ngrams(monkeypatch, texts, y, limit, value):
-    monkeypatch.setattr(limits, limit, value)
+def test_a_full_vocabulary_keeps_the_commonest_ngrams(monkeypatch, texts, y):
+    monkeypatch.setattr(limits, "MAX_FEATURES", 40)
     rows_with = peer(CountVectorizer(ngram_range=(1, 2), binary=True, **WORDS), texts)[:KNOWN].sum(axis=0)
     kept = features(Kind("binary", (1, 2)), texts, y)[:KNOWN].sum(axis=0)
     assert 20 < len(kept) <= 40  # N-grams that are equally rare go together.
     assert np.sort(kept).tolist() == np.sort(rows_with)[-len(kept) :].tolist()
 
 
-def test_a_large_tables_ngrams_come_from_a_sample_and_their_counts_from_all_rows(monkeypatch, texts, y):
-    everything = features(Kind("counts", min_df=2), texts, y)
-    monkeypatch.setattr(limits, "MAX_VOCABULARY_TOKENS", 150)
-    sampled = features(Kind("counts", min_df=2), texts, y)
-    assert 10 < sampled.shape[1] < everything.shape[1]
-    assert set(map(tuple, sampled.T)) < set(map(tuple, everything.T))
-    assert sampled.sum(axis=0).max() == everything.sum(axis=0).max()
+def test_only_dense_weights_limit_the_vocabulary_by_the_classes(monkeypatch, make_dataset):
+    dataset, kind = make_dataset(classes=3), Kind("binary", (1, 2))
+    everything = featurize(dataset, kind, Params())[1].train.matrix.width
+    monkeypatch.setattr(limits, "MAX_WEIGHTS", 3 * 40)
+    assert 20 < featurize(dataset, kind, Params())[1].train.matrix.width <= 40
+    assert featurize(dataset, kind, Params(), for_sparse_weights=True)[1].train.matrix.width == everything
 
 
-def test_the_vocabularys_sample_follows_the_seed(monkeypatch, make_dataset):
-    monkeypatch.setattr(limits, "MAX_VOCABULARY_TOKENS", 150)
-    dataset = make_dataset()  # One split for all seeds
-    featurizers = (featurize(dataset, Kind("counts"), Params(seed=seed))[0] for seed in (1, 1, 2))
-    first, again, other = (set(featurizer.blocks[0].vocabulary.keys.tolist()) for featurizer in featurizers)
-    assert first == again != other
+def test_a_large_vocabulary_drops_the_pairs_of_one_row_but_no_word(monkeypatch, texts, y):
+    monkeypatch.setattr(limits, "MAX_FEATURES_WITH_LONE_NGRAMS", 100)
+    words, pairs = CountVectorizer(**WORDS), CountVectorizer(ngram_range=(2, 2), min_df=2, **WORDS)
+    assert_same_columns(features(Kind("counts", (1, 2)), texts, y), np.hstack([peer(words, texts), peer(pairs, texts)]))
+
+
+@pytest.mark.parametrize("kind", [Kind("relevance", (1, 1), 0, (4, 5)), Kind("relevance", (1, 1), 0, (3, 5), min_df=2)])
+def test_a_word_with_no_known_character_ngram_adds_nothing_to_the_class_sums(kind):
+    """Its share of the row is 0, and a sum of 0 is how the sparse product knows a column that it has not yet met."""
+    rows, y = [["a", "long", chr(0x4E00 + row), "b"] for row in range(300)], np.arange(300, dtype=np.int32) % 3
+    matrix = fitted(kind, rows, y)[1]
+    assert (matrix.words.data == 0).any()
+    sums = Supervision(one_label(y)).class_table(matrix, presence=False)
+    np.testing.assert_allclose(dense(sums, matrix.width), np.eye(3)[y].T @ whole(matrix), rtol=1e-5, atol=1e-20)

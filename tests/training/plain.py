@@ -32,7 +32,7 @@ def squared_error(scores, targets, exclusive):
 LOSSES = {loss.__name__: loss for loss in (cross_entropy, squared_hinge, squared_error)}
 
 
-def descend(pieces, targets, exclusive, row_weights, order, run, weights, checkpoints):
+def descend(pieces, targets, exclusive, row_weights, order, run, weights, checkpoints, **options):
     """Return the weights after the rows in `order`. The last one is the bias.
 
     Row i is the sum of the vectors in `pieces[i]`. AdaGrad and Adam take a step for each of them. They also save up
@@ -43,7 +43,7 @@ def descend(pieces, targets, exclusive, row_weights, order, run, weights, checkp
         scores = pieces[rows].sum(axis=1) @ weights
         return LOSSES[run.loss](scores, targets[rows], exclusive)[1] * row_weights[rows, None]
 
-    return OPTIMIZERS[run.optimizer](pieces, gradient_at, order, run, weights.astype(float), checkpoints)
+    return OPTIMIZERS[run.optimizer](pieces, gradient_at, order, run, weights.astype(float), checkpoints, **options)
 
 
 def gradient_descent(pieces, gradient_at, order, run, weights, checkpoints):
@@ -53,7 +53,8 @@ def gradient_descent(pieces, gradient_at, order, run, weights, checkpoints):
     return weights
 
 
-def adagrad(pieces, gradient_at, order, run, weights, checkpoints):
+def adagrad(pieces, gradient_at, order, run, weights, checkpoints, pattern=True):
+    """Only the weights in `pattern` move. A feature's sum of squares still has the gradients of all scores."""
     squares, missed, snapshots = np.ones((len(weights), 1)), np.zeros((len(weights), 1)), []
 
     def catch_up(features):
@@ -66,7 +67,7 @@ def adagrad(pieces, gradient_at, order, run, weights, checkpoints):
         for piece in pieces[row]:
             step = np.outer(piece, gradient)
             squares += (step**2).sum(axis=1, keepdims=True)
-            weights -= run.learning_rate * step / np.sqrt(squares)
+            weights -= pattern * run.learning_rate * step / np.sqrt(squares)
         missed[:-1] += 1
         if update in checkpoints:
             catch_up(slice(None))

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 
 from tests.build import one_label
-from tests.features.plain import dense, whole
+from tests.features.plain import dense, sparse_of, whole
 from tests.training import plain
 from textlogit.arrays.csr import Csr
 from textlogit.data.targets import Targets
@@ -14,8 +14,8 @@ from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import Supervision
 from textlogit.kernels.optimizers import OPTIMIZERS
 from textlogit.settings.params import Train
-from textlogit.training import descent
-from textlogit.training.descent import descend, minimize
+from textlogit.training import feed
+from textlogit.training.descent import descend
 from textlogit.training.runs import Run
 
 ROWS, WIDTH, WORDS, SEED = 41, 50, 9, 5
@@ -25,8 +25,7 @@ METHODS = [("sgd", 1), ("minibatch", 7), ("batch", ROWS), ("adagrad", 1), ("adam
 def sparse(random, rows, width):
     """Rows from empty to full."""
     array = random.normal(0, 0.25, (rows, width)) * (random.random((rows, width)) < np.linspace(0, 1, rows)[:, None])
-    offsets = np.concatenate([[0], np.count_nonzero(array, axis=1).cumsum()])
-    return Csr(offsets, array.nonzero()[1].astype(np.int32), array[array != 0].astype(np.float32))
+    return sparse_of(array)
 
 
 def problem(classes, factored=False):
@@ -48,10 +47,8 @@ def train(matrix, y, runs, settings):
 
 
 def row_order(run, settings):
-    stream, order = descent._Order(ROWS, run.batch_size, settings.sampling, SEED), []
-    while left := run.updates * run.batch_size - len(order):
-        order += stream.take(left).tolist()
-    return np.array(order)
+    stream = feed.RowOrder(ROWS, run.batch_size, settings.sampling, SEED)
+    return np.concatenate(list(stream.take(run.updates * run.batch_size)))
 
 
 def pieces_of(matrix, settings):
@@ -100,6 +97,13 @@ def test_factored_rows_and_dense_columns_match_numpy(method, classes):
     assert_matches_numpy(*problem(classes, factored=True), runs_of(method, "squared_hinge"), Train())
 
 
+@pytest.mark.parametrize("classes", [2, 3, 7, 8, 11, 16, 40])
+@pytest.mark.parametrize("loss", ["cross_entropy", "squared_hinge"])
+def test_lone_adagrad_matches_numpy(loss, classes):
+    """Its sum of squares stands right after the weights: in their last vector, or in the next."""
+    assert_matches_numpy(*problem(classes, factored=True), runs_of(("adagrad", 1), loss, [(0.2, 0)]), Train())
+
+
 @pytest.mark.parametrize(
     "change",
     [{"class_weight": "balanced"}, {"bias": False}, {"sampling": "replacement"}, {"initial_weights": "normal"}],
@@ -120,7 +124,7 @@ def test_several_labels_and_row_weights_match_numpy(method, loss, classes, exclu
     targets = plain.targets_of(y, classes) if exclusive else several.astype(float)
     row_weights = random.uniform(0.2, 2, ROWS) * (np.arange(ROWS) % 9 > 0)
     labels = one_label(y, classes) if exclusive else Targets.from_indicator(np.arange(classes), several)
-    checkpoints, trained = zip(*minimize(matrix, Supervision(labels, row_weights), runs, Train(), SEED), strict=True)
+    checkpoints, trained = zip(*descend(matrix, Supervision(labels, row_weights), runs, Train(), SEED), strict=True)
     pieces, order = pieces_of(matrix, Train()), row_order(runs[0], Train())
     for run, weights in zip(runs, np.split(trained[-1][:, : len(runs) * classes], len(runs), axis=1), strict=True):
         start = np.zeros_like(weights)
@@ -142,7 +146,7 @@ def test_a_run_has_the_same_bits_alone_in_company_and_in_short_calls(monkeypatch
     runs = runs_of(method, "squared_hinge", [(rate, l2) for rate in (0.01, 0.3, 1, 3, 1e29) for l2 in (0, 0.1)])
     with np.errstate(all="ignore"):
         together = train(matrix, y, runs, Train())[1]
-        monkeypatch.setattr(descent, "_WORK_PER_CALL", 300)
+        monkeypatch.setattr(feed, "_WORK_PER_CALL", 300)
         for run, weights in zip(runs[:-2], together, strict=False):
             np.testing.assert_array_equal(train(matrix, y, [run], Train())[1][0], weights)
 

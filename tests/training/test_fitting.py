@@ -7,8 +7,12 @@ from tests.build import with_rows
 from textlogit.data.examples import TEST, TRAIN, VALIDATION
 from textlogit.evaluation.evaluate import evaluate
 from textlogit.features.splits import featurize
+from textlogit.inference.storage import encoded
 from textlogit.inference.weights import Weights
+from textlogit.parallel import shards
 from textlogit.settings.params import KINDS, Features, Finalize, Params, Split, Train
+from textlogit.training import defaults
+from textlogit.training import finalize as finalizing
 from textlogit.training.calibration import fit_temperature
 from textlogit.training.defaults import small_grid
 from textlogit.training.finalize import finalize
@@ -18,11 +22,6 @@ from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.sweep import SweepSettings
 
 AS_TRAINED = Finalize(refit=False, calibrate=False, mix_classes=False)
-
-
-def file_bytes(model, tmp_path):
-    model.save(tmp_path / "model")
-    return (tmp_path / "model").read_bytes()
 
 
 @pytest.mark.parametrize("classes", [2, 11])
@@ -48,33 +47,51 @@ def test_the_temperature_comes_from_rows_that_the_scores_had_not_seen(make_datas
     assert len(fitted.model.scorer.featurizer.blocks[0].vocabulary) > len(unseen.featurizer.blocks[0].vocabulary)
 
 
-def test_test_rows_leave_no_trace_in_the_model(make_dataset, tmp_path):
+def test_test_rows_leave_no_trace_in_the_model(make_dataset):
     dataset = make_dataset()
     rows = zip(dataset.tokens.to_lists(), dataset.split, strict=True)
     tokens = [["leak", "leak"] if part == TEST else row for row, part in rows]
     altered = with_rows(dataset, tokens, np.where(dataset.split == TEST, 0, dataset.targets.y))
-    first, second = (file_bytes(fit(one, small_grid(), for_report=True).model, tmp_path) for one in (dataset, altered))
+    first, second = (encoded(fit(one, small_grid(), for_report=True).model) for one in (dataset, altered))
     assert first == second
 
 
-def test_the_model_has_the_same_bytes_on_any_number_of_threads(monkeypatch, make_dataset, tmp_path):
+@pytest.mark.parametrize(
+    "options", [{"classes": 5}, {"classes": 2, "rows": 2100}, {"classes": 40, "rows": 2100}], ids=str
+)
+def test_the_model_has_the_same_bytes_on_any_number_of_threads(monkeypatch, sparse_weights, make_dataset, options):
+    monkeypatch.setattr(shards, "SMALLEST_SHARD", 64)
     files = set()
-    for threads in "1", "2", "7":
+    for threads in "1", "2", "5", "13":  # A pool of folds or fits shares them out, so only 13 leave each a few.
         monkeypatch.setenv("TEXTLOGIT_THREADS", threads)
-        files.add(file_bytes(fit(make_dataset(classes=5), small_grid()).model, tmp_path))
+        files.add(encoded(fit(make_dataset(**options), small_grid()).model))
     assert len(files) == 1
+
+
+@pytest.mark.parametrize("classes", [2, 5, 40])
+def test_a_large_table_is_fitted_once_and_gives_the_same_model_with_a_report(
+    monkeypatch, sparse_weights, make_dataset, classes
+):
+    for module in defaults, finalizing:
+        monkeypatch.setattr(module, "MANY_ROWS", 2000)
+    params = small_grid(examples=make_dataset(rows=3000, classes=classes).examples)
+    dataset = make_dataset(params, rows=3000, classes=classes)
+    once, reported = fit(dataset, params), fit(dataset, params, for_report=True)
+    assert sum(once.model.profile.labels) == len(dataset.rows(TRAIN))
+    assert once.results[0].validation == reported.results[0].validation
+    assert encoded(once.model) == encoded(reported.model)
 
 
 def test_mixing_repairs_biased_scores_but_leaves_class_weights_alone(make_dataset):
     params = replace(small_grid(), split=Split(0.3, 0.3), model=replace(AS_TRAINED, mix_classes=True))
     dataset = make_dataset(params, rows=1500)
     fitted = fit(dataset, replace(params, model=AS_TRAINED))
-    biased = replace(fitted.model.scorer, weights=Weights(fitted.model.scorer.weights.values))
+    biased = replace(fitted.model.scorer, weights=Weights.dense(fitted.model.scorer.weights.numbers))
     biased.weights.bias[0] += 3
     winner = replace(fitted.results[fitted.winner], validation_outputs=None)
     mixed, unmixed = finalize(dataset, winner, params, biased).model, replace(fitted.model, scorer=biased)
     assert evaluate(mixed, dataset).scores["accuracy"] > evaluate(unmixed, dataset).scores["accuracy"] + 0.1
     balanced = replace(params, train=replace(params.train, class_weight="balanced"))
     np.testing.assert_array_equal(
-        finalize(dataset, winner, balanced, biased).model.scorer.weights.values, biased.weights.values
+        finalize(dataset, winner, balanced, biased).model.scorer.weights.numbers, biased.weights.numbers
     )
