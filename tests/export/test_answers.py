@@ -23,9 +23,11 @@ from textlogit.features.weightings import WEIGHTINGS
 from textlogit.inference.answers import Answers
 from textlogit.inference.head import Threshold
 from textlogit.inference.header import FORMAT
+from textlogit.inference.weights import Weights
 from textlogit.settings.params import Features, Kind, Params, Preprocess, Train
 from textlogit.text import tokenizers
 from textlogit.text.dataset import prepare
+from textlogit.text.tokenized import category_tokens
 from textlogit.training.fitting import fit
 
 FORMAT_1 = Path(__file__).parents[1] / "inference/format1"
@@ -45,7 +47,7 @@ def assert_same(plain, model, rows):
     assert plain.predict(rows) == model.predict(rows).tolist()
     assert plain.predict_labels(rows) == model.predict_labels(rows)
     answers = Answers(model, probabilities=True)
-    columns = [column.to_pylist() for column in answers.columns(as_inputs(rows, model.scorer.columns))]
+    columns = [column.to_pylist() for column in answers.columns(as_inputs(rows, model.scorer.columns))[0]]
     for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
         answer = plain.answer(row, probabilities=True)
         assert list(answer) == answers.names and answer["prediction"] == cells[0]
@@ -86,6 +88,41 @@ def test_every_weighting_on_any_unicode(number, make_texts, reopened):
         np.testing.assert_allclose(plain.predict_proba(rows), model.predict_proba(rows), rtol=0, atol=1e-5)
 
     check()
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_sparse_weights(several, make_texts, reopened):
+    texts, labels = make_texts(400, classes=40, signal=0.6)
+    y = [[label, f"pair {int(label[-2:]) // 2}"] for label in labels] if several else labels
+    model = TextClassifier().fit(texts, y).model_
+    assert model.scorer.weights.is_sparse
+    assert_same(reopened(model), model, [*make_texts(40, classes=40, seed=1)[0], "", " ".join(ODD)])
+
+
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_sparse_weights_with_empty_columns_and_an_empty_bias(share, trained, make_texts, reopened):
+    model = load(trained("three"))
+    rows, random = len(model.scorer.weights), np.random.default_rng(0)
+    places = np.flatnonzero(random.random((rows - 1) * 3) < share)
+    weights = Weights.sparse(places, random.normal(size=len(places)).astype(np.float32), rows, 3)
+    model = replace(model, scorer=replace(model.scorer, weights=weights))
+    assert_same(reopened(model), model, [*make_texts(20, seed=1)[0], ""])
+
+
+def test_a_model_of_a_largest_size(make_texts, tmp_path):
+    texts, labels = make_texts(1500, classes=12)
+    for name, size in {"whole": None, "small": 30_000}.items():
+        TextClassifier(max_size=size).fit(texts, labels).save(tmp_path / name)
+    exported = export(tmp_path / "small", tmp_path / "out")[1]
+    assert exported.stat().st_size <= 30_000 < (tmp_path / "whole").stat().st_size
+    assert_same(classifier.load(exported), load(tmp_path / "small"), make_texts(50, classes=12, seed=1)[0])
+
+
+@pytest.mark.parametrize("marks", [126, 128, 130, 256, 200_000])
+def test_a_long_run_of_marks_is_cut_where_the_library_cuts_it(marks):
+    text = "a" + "\u0301" * (marks // 2) + "\u0316" * (marks // 2) + " é"
+    assert [classifier.Tokenizer()(text)] == tokenizers.tokenize(Strings.of([text]), Preprocess()).to_lists()
+    assert [classifier.category_tokens(text)] == category_tokens(Strings.of([text])).to_lists()
 
 
 def test_several_labels_columns_categories_and_crosses_on_any_unicode(trained, reopened):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from textlogit.export import classifier
 from textlogit.features.block import count_features
 from textlogit.features.readings import Reading
 from textlogit.inference.head import OneLabelHead, SeveralLabelsHead, Threshold
+from textlogit.inference.packing import pack
 from textlogit.settings.params import Ngrams, Preprocess
 from textlogit.text.tokenized import category_tokens, tokenize_inputs
 from textlogit.text.tokenizers import tokenize
@@ -33,6 +35,12 @@ def without(vector, *keys):
 
 def hexadecimal(keys):
     return [f"{key:016x}" for key in keys.tolist()]
+
+
+@vectors("Planes to arrays")
+def test_packing(vector):
+    planes = pack({"a": np.array(vector["numbers"], vector["type"])})[1]
+    assert {name[2:]: zlib.decompress(plane).hex() for name, plane in planes.items()} == vector["planes"]
 
 
 @vectors("Texts to tokens")
@@ -57,8 +65,9 @@ def test_keys(vector):
 
 @vectors("N-grams to keys")
 def test_ngrams(vector):
-    vocabulary = Vocabulary()
-    count_features(Ngrams(**without(vector, "tokens", "keys")), Tokens.of([vector["tokens"]]), vocabulary, grow=True)
+    vocabulary = Vocabulary(key_bits=vector["key_bits"])
+    ngrams = Ngrams(**without(vector, "tokens", "key_bits", "keys"))
+    count_features(ngrams, Tokens.of([vector["tokens"]]), vocabulary, grow=True)
     assert sorted(hexadecimal(vocabulary.keys)) == vector["keys"]
 
 

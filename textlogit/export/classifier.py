@@ -27,11 +27,12 @@ import sys
 import unicodedata
 import zlib
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import lru_cache
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -72,6 +73,7 @@ _ATTACHED = ((0xAD, 0xAD), (0x200C, 0x200C), (0x2060, 0x2060), (0xFF9E, 0xFF9F),
 _TOKEN = re.compile("L[LMJ]*|[SA](?:JS|[MJ])*|[MJ]+")  # It matches roles, which stand in for the characters.
 _ASCII_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "\u00ad\u2060")
+_LONG_RUN = re.compile(r"((?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){128})")  # Of marks, or of symbols
 _TWEET_NOISE = (r"\$\w*", r"^RT\s+", r"https?://.*[\r\n]*", "#")
 _WHOLE_FLOAT = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,17})\.[0-9]+(?:e[+-]?[0-9]{1,2})?")
 _STOP_WORDS = """
@@ -106,12 +108,17 @@ def cut_by_roles(text: str) -> list[str]:
     return [text[found.start() : found.end()] for found in _TOKEN.finditer("".join(map(role_of, text)))]
 
 
+def _nfkc(text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a run that no language has is cut up."""
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in _LONG_RUN.split(text))
+
+
 def _lower_case_form(word: str) -> str:
-    return unicodedata.normalize("NFKC", word.translate(_AS_TYPED)).lower()
+    return _nfkc(word.translate(_AS_TYPED)).lower()
 
 
 def _caseless_form(word: str) -> str:
-    return unicodedata.normalize("NFKC", _with_plain_i(_lower_case_form(word).upper().lower()))
+    return _nfkc(_with_plain_i(_lower_case_form(word).upper().lower()))
 
 
 def _with_plain_i(word: str) -> str:
@@ -193,7 +200,7 @@ class Tokenizer:
 
 def category_tokens(value: str) -> list[str]:
     """Return a category's value as one token, which all its spellings share. A blank value has none."""
-    token = unicodedata.normalize("NFKC", without_surrogates(value)).strip().lower()
+    token = _nfkc(without_surrogates(value)).strip().lower()
     if _WHOLE_FLOAT.fullmatch(token) and (number := Decimal(token)) == int(number):
         token = str(int(number))
     return [token] if token else []
@@ -264,11 +271,13 @@ def _in_family(keys: Iterable[int], family: int) -> list[int]:
 # The model file
 
 
+_WIDTHS = {"uint64": 8, "float32": 4}
+
+
 class ModelFile:
     """The settings and the arrays of a safetensors file. A damaged one raises one of `DAMAGE`."""
 
-    DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
-    _TYPE_CODES = (("U8", "B"), ("U16", "H"), ("U32", "I"), ("U64", "Q"), ("F32", "f"))
+    DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
 
     def __init__(self, data: bytes) -> None:
         start = 8 + int.from_bytes(data[:8], "little")
@@ -280,23 +289,52 @@ class ModelFile:
             raise UnsupportedModelError(f"the model has format {found}, and this file reads {FORMAT}; export it again")
         self.types: dict[str, str] = {name: entry["dtype"] for name, entry in entries.items()}
         self._untaken = {name: body[slice(*entry["data_offsets"])] for name, entry in entries.items()}
-        stored, checksum = self.take("checksum", "U32").tolist(), zlib.crc32(text.encode())
+        self._packed = {entry["name"]: entry for entry in self.settings["packed"]}
+        stored, checksum = int.from_bytes(self._take("checksum", "U32"), "little"), zlib.crc32(text.encode())
         for name in sorted(self._untaken):
             checksum = zlib.crc32(self._untaken[name], checksum)
-        _require(stored == [checksum], "its checksum is wrong")
+        _require(stored == checksum, "its checksum is wrong")
 
-    def take(self, name: str, dtype: str, size: int | None = None) -> array:
-        """Return an array, flattened. The checksum leaves out names, types and sizes, so they are checked here."""
-        _require(self.types.get(name) == dtype, f"it lacks the array {name}")
-        values = array(dict(self._TYPE_CODES)[dtype])
-        values.frombytes(self._untaken.pop(name))
-        _require(size in (None, len(values)), "its arrays' shapes disagree")
-        if sys.byteorder == "big":
-            values.byteswap()
+    def floats(self, name: str, size: int) -> array:
+        """Return a float32 array, flattened."""
+        data = self._unpacked(name, "float32") if name in self._packed else bytes(self._take(name, "F32"))
+        values = _from_little_endian("f", data)
+        _require(size == len(values), "its arrays' shapes disagree")
         return values
 
+    def running_sums(self, name: str) -> Iterator[int]:
+        """Yield the numbers of a uint64 array, which is stored as differences. They still have to be wrapped around."""
+        return accumulate(_from_little_endian("Q", self._unpacked(name, "uint64")))
+
+    def _unpacked(self, name: str, dtype: str) -> bytearray:
+        """Join an array's planes: its numbers' first bytes, their second bytes, and so on. An absent one is zeros."""
+        entry, width = self._packed[name], _WIDTHS[dtype]
+        size = math.prod(entry["shape"])
+        planes = {
+            at: zlib.decompressobj().decompress(self._take(f"{name}/{at}", "U8"), size + 1)
+            for at in range(width)
+            if f"{name}/{at}" in self.types
+        }
+        _require(entry["type"] == dtype and set(map(len, planes.values())) == {size}, f"its array {name} is not valid")
+        data = bytearray(size * width)
+        for at, plane in planes.items():
+            data[at::width] = plane
+        return data
+
+    def _take(self, name: str, dtype: str) -> memoryview:
+        """The checksum leaves out names and types, so they are checked here."""
+        _require(self.types.get(name) == dtype, f"it lacks the array {name}")
+        return self._untaken.pop(name)
+
     def require_all_taken(self) -> None:
-        _require(self._untaken.keys() <= {"words"}, "it has arrays that its settings do not call for")
+        _require(self._untaken.keys() <= {"words/0"}, "it has arrays that its settings do not call for")
+
+
+def _from_little_endian(code: str, data: bytes | bytearray) -> array:
+    values = array(code, data)
+    if sys.byteorder == "big":
+        values.byteswap()
+    return values
 
 
 def _require(holds: bool, problem: str) -> None:
@@ -312,18 +350,22 @@ class Vocabulary:
 
     def __init__(self, file: ModelFile, block: int, weighting: str) -> None:
         suffix, self._classes = f".{block}" if block else "", len(file.settings["classes"])
-        self._keys = file.take(f"keys{suffix}", "U64")
-        self.width = len(self._keys)  # How many rows of weights the block has
+        keys = list(map(_MASK.__and__, file.running_sums(f"keys{suffix}")))
+        self._columns = dict(zip(keys, range(len(keys))))
+        self.width = len(keys)  # How many rows of weights the block has
+        self._kept_bits = (
+            3 << 62 | (1 << file.settings["blocks"][block]["key_bits"]) - 1
+        )  # The family's, and the lowest
         if weighting in BY_IDF:
-            self.idf: Callable[[int], float] = file.take(f"idf{suffix}", "F32", self.width).__getitem__
+            self.idf: Callable[[int], float] = file.floats(f"idf{suffix}", self.width).__getitem__
         if weighting in BY_CLASS:
-            self._by_class = file.take(f"by_class{suffix}", "F32", self.width * self._classes)
+            self._by_class = file.floats(f"by_class{suffix}", self.width * self._classes)
             self.width = self._classes
 
-    @cached_property
-    def column_of(self) -> Callable[[int], int | None]:
-        """From a key to its column, if it has one."""
-        return dict(zip(self._keys, range(len(self._keys)))).get
+    def columns(self, keys: Iterable[int]) -> list[int]:
+        """Return the column of each whole key that has one."""
+        found = map(self._columns.get, map(self._kept_bits.__and__, keys))
+        return [column for column in found if column is not None]
 
     def by_class(self, column: int) -> Iterable[tuple[int, float]]:
         """Return the column's (class number, value) pairs."""
@@ -335,17 +377,23 @@ class Weights:
 
     def __init__(self, file: ModelFile, columns: int, scores: int) -> None:
         self.scores, size = scores, (columns + 1) * scores
-        if file.types.get("weights") == "U16":  # The upper halves of float32 numbers
-            halves = array("H", bytes(4 * size))
-            halves[int(sys.byteorder == "little") :: 2] = file.take("weights", "U16", size)
-            self._values: Sequence[float] = array("f", halves.tobytes())
-        else:
-            self._values = file.take("weights", "F32", size)
-        self.bias = self._values[-scores:]
+        self._places: array | None = None  # Of sparse weights: where each stands in the flattened columns x scores
+        if file.settings["weight_rows"] is not None:
+            self._places = array("Q", file.running_sums("places"))
+            _require(file.settings["weight_rows"] == columns + 1, "its arrays' shapes disagree")
+            _require(not self._places or self._places[-1] < size, "its weights' places are not valid")
+        self._values = file.floats("weights", size if self._places is None else len(self._places))
+        bias = dict(self.of_column(columns))
+        self.bias = [bias.get(number, 0.0) for number in range(scores)]
 
     def of_column(self, column: int) -> Iterable[tuple[int, float]]:
-        """Return the column's (score number, weight) pairs."""
-        return enumerate(self._values[column * self.scores : (column + 1) * self.scores])
+        """Return the column's (score number, weight) pairs. Those that are left out are 0."""
+        first = column * self.scores
+        if self._places is None:
+            return enumerate(self._values[first : first + self.scores])
+        start = bisect_left(self._places, first)
+        stop = bisect_left(self._places, first + self.scores, start, min(start + self.scores, len(self._places)))
+        return zip([place - first for place in self._places[start:stop]], self._values[start:stop])
 
 
 # Scores
@@ -375,19 +423,16 @@ class Block:
     def add(self, tokens: Sequence[str], keys: Sequence[int], scores: list[float]) -> None:
         if self._word_range:
             edge, (shortest, longest) = TEXT_EDGE if self._weighting == "relevance" else 0, self._word_range
-            self._add_counts(Counter(self._columns(ngram_keys(keys, shortest, longest, edge))), scores)
+            self._add_counts(Counter(self._vocabulary.columns(ngram_keys(keys, shortest, longest, edge))), scores)
             if self._skip:
-                self._add_counts(Counter(self._columns(skipping_pair_keys(keys, self._skip, edge))), scores)
+                self._add_counts(Counter(self._vocabulary.columns(skipping_pair_keys(keys, self._skip, edge))), scores)
         if self._character_range and self._weighting == "relevance":
             self._add_spellings_by_word(tokens, scores)
         elif self._character_range:
             self._add_counts(Counter(chain.from_iterable(map(self._spelling, tokens))), scores)
 
-    def _columns(self, keys: Iterable[int]) -> list[int]:
-        return [column for column in map(self._vocabulary.column_of, keys) if column is not None]
-
     def _character_columns(self, token: str) -> list[int]:
-        return self._columns(character_keys(token, *self._character_range))
+        return self._vocabulary.columns(character_keys(token, *self._character_range))
 
     def _add_counts(self, counts: Mapping[int, int], scores: list[float]) -> None:
         values: Mapping[int, float] = counts
@@ -484,7 +529,7 @@ class OneLabelHead(Head):
         self.scores = 1 if self.classes == 2 else self.classes
         self._temperature, self._reach = float(file.settings["temperature"]), file.settings["reach"]
         self._offsets, self._preferences = (
-            file.take(name, "F32", self.classes) if name in file.types else zeros for name in ("offsets", "preferences")
+            file.floats(name, self.classes) if name in file.types else zeros for name in ("offsets", "preferences")
         )
 
     def probabilities(self, scores: Sequence[float]) -> list[float]:
@@ -517,8 +562,8 @@ class OneLabelHead(Head):
 class SeveralLabelsHead(Head):
     def __init__(self, file: ModelFile) -> None:
         self.scores, several = len(file.settings["classes"]), file.settings["several_labels"]
-        super().__init__(file, file.take("thresholds", "F32", self.scores))
-        self._curve, self._tails = file.take("curve", "F32", 3), file.take("tails", "F32", self.scores)
+        super().__init__(file, file.floats("thresholds", self.scores))
+        self._curve, self._tails = file.floats("curve", 3), file.floats("tails", self.scores)
         self._knee, self._at_least_one = several["knee"], several["at_least_one"]
 
     def probabilities(self, scores: Sequence[float]) -> list[float]:
