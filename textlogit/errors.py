@@ -4,13 +4,7 @@
 EXTRAS = {
     "encoder": ["huggingface_hub>=2.0", "onnxruntime>=1.24.1", "tokenizers>=0.23.3"],
     "dask": ["distributed>=2025.1"],
-    "serve": [
-        "pydantic>=2.9",
-        "starlette>=1.0",
-        "uvicorn>=0.59",
-        "uvloop>=0.22.1; sys_platform != 'win32'",
-        "zttp>=0.0.35",
-    ],
+    "serve": ["pydantic>=2.9", "starlette>=1.0", "uvicorn>=0.59", "uvloop>=0.22.1; sys_platform != 'win32'"],
 }
 
 

@@ -85,3 +85,17 @@ def test_predict_says_what_it_took_for_a_title_and_for_the_text(folder, command)
     done = command("predict", "model", "new.csv")
     assert "'March' as a title" in done.stderr and "'review' as the text" in done.stderr
     assert done.stdout.startswith("id,review,prediction")
+
+
+@pytest.mark.slow
+def test_max_size_bounds_the_file_and_a_bad_one_is_refused(folder, command, refused, make_texts):
+    texts, labels = make_texts(4000, classes=12)
+    (folder / "large.tsv").write_text("\n".join(map("{}\t{}".format, ["text", *texts], ["label", *labels])), "utf-8")
+    command("train", "large.tsv", "-o", "whole")
+    command("train", "large.tsv", "-o", "small", "--max-size", "50kB")
+    assert (folder / "small").stat().st_size <= 50_000 < (folder / "whole").stat().st_size
+    texts, labels = make_texts(500, classes=12, seed=1)
+    whole, small = ((load(folder / name).predict(texts) == labels).mean() for name in ("whole", "small"))
+    assert small > whole - 0.03
+    for size in ("1kB", "large"):
+        assert "--max-size" in refused("train", "large.tsv", "-o", "other", "--max-size", size)

@@ -110,11 +110,11 @@ def test_sparse_weights_with_empty_columns_and_an_empty_bias(share, trained, mak
 
 
 def test_a_model_of_a_largest_size(make_texts, tmp_path):
-    texts, labels = make_texts(1500, classes=12)
-    for name, size in {"whole": None, "small": 30_000}.items():
+    texts, labels = make_texts(3000, classes=12)
+    for name, size in {"whole": None, "small": 50_000}.items():
         TextClassifier(max_size=size).fit(texts, labels).save(tmp_path / name)
     exported = export(tmp_path / "small", tmp_path / "out")[1]
-    assert exported.stat().st_size <= 30_000 < (tmp_path / "whole").stat().st_size
+    assert exported.stat().st_size <= 50_000 < (tmp_path / "whole").stat().st_size
     assert_same(classifier.load(exported), load(tmp_path / "small"), make_texts(50, classes=12, seed=1)[0])
 
 

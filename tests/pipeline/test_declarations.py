@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT, imported_files
 from tests.pipeline.projects import ACTIVE, SMALL, Project
+from textlogit.pipeline import settings
 from textlogit.pipeline.params_file import default_values, merged
 from textlogit.pipeline.presets import leaves
 from textlogit.pipeline.settings import shares
@@ -70,6 +71,7 @@ CHANGES = {
     "model.precision": (0.9, "finalize"),
     "model.recall": ({"a": 0.8}, "finalize"),
     "model.all_rows": (True, "finalize"),
+    "model.max_size": ("1MB", "finalize"),
     "model.refit": (False, "finalize"),
     "model.calibrate": (False, "finalize"),
     "model.mix_classes": (False, "finalize"),
@@ -98,12 +100,25 @@ def test_the_reference_and_these_tests_know_every_parameter():
 
 @pytest.mark.parametrize("name", STAGES)
 @pytest.mark.slow
-def test_a_stage_declares_the_library_and_the_scripts_that_it_imports(name):
+def test_a_stage_declares_the_scripts_that_it_imports(name):
     declared = {Path(dep) for dep in STAGES[name]["deps"] if dep.startswith("stages/")}
     imported = {path for path in imported_files(f"stages.{name}") if path.parts[0] == "stages"}
     assert declared == imported - {Path("stages/__init__.py")}
-    assert "${library}" in STAGES[name]["deps"]
     assert STAGES[name]["cmd"] == f"python -m stages {name}"
+
+
+def test_the_library_reaches_every_stage_through_the_settings(tmp_path, monkeypatch):
+    def written(checksum):
+        monkeypatch.setattr(settings, "code_checksum", lambda: checksum)
+        settings.write_settings(parse_params(merged(default_values(), SMALL)), [])
+        return {path.as_posix(): path.read_bytes() for path in Path("data/pipeline/settings").iterdir()}
+
+    monkeypatch.chdir(tmp_path)
+    before, after = written("one"), written("other")
+    files = {path for path in before if before[path] != after[path]}
+    assert "${library}" in STAGES["check"]["deps"]
+    for name in list(STAGES)[1:]:
+        assert files & {dep.replace("${item}", "relevance") for dep in STAGES[name]["deps"]}, name
 
 
 @pytest.mark.parametrize("key", CHANGES)

@@ -1,5 +1,7 @@
 """The manual's commands, run as they are written."""
 
+import gzip
+import json
 import os
 import re
 import shlex
@@ -16,7 +18,7 @@ from textlogit.cli.main import build_parser
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are written for a POSIX shell")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These install, start servers or take minutes. `.ci/run` and the tests of presets and clusters run most of them.
-NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |export |textlogit (run|upgrade)")
+NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |^export |textlogit (run|upgrade)")
 
 
 def blocks(page, language="sh"):
@@ -90,6 +92,21 @@ def test_the_other_pages(project):
     for page in ("report", "tables", "audit"):
         assert [shell(project, block) for block in blocks(f"docs/{page}.md")]
     assert "['bad']" in project.run(sys.executable, "-c", *blocks("docs/reference.md", "python"))
+
+
+@pytest.mark.slow
+def test_a_model_is_exported_served_and_run_over_a_corpus(tmp_path):
+    shutil.copytree(ROOT / "data/corpora", tmp_path / "data/corpora")
+    steps = blocks("docs/deploy.md")
+    assert not NOT_RUN.search("".join(steps))
+    stop_service = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n"  # Also if a command fails
+    _, exported, served, scored = (shell(Project(tmp_path), stop_service + step) for step in steps)
+    assert '{"prediction": "positive"' in exported and "['negative']" in exported
+    assert re.findall(r'"prediction":"(\w+)"', served) == ["positive", "negative", "negative"]
+    assert '"explanation":' in served and '"labels":["negative","positive"]' in served
+    [kept] = map(json.loads, (tmp_path / "scored/a.jsonl").read_bytes().splitlines())
+    assert (kept["id"], kept["prediction"]) == (1, "positive") and "moving film" in scored
+    assert gzip.decompress((tmp_path / "scored/b.jsonl.gz").read_bytes()) == b""
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -148,6 +149,22 @@ def test_a_pulled_clone_is_up_to_date_after_a_kind_was_dropped_and_the_table_edi
     assert clone.is_up_to_date()
     assert clone.run("git", "status", "--porcelain") == ""
     assert SECRET not in clone.git_objects()
+
+
+def test_a_largest_size_holds_for_the_saved_model_and_the_metrics_are_its_own(new, make_texts):
+    texts, labels = make_texts(4000, classes=12)
+    pq.write_table(pa.table({"text": texts, "label": labels}), new.path / "large.parquet")
+    new.edit({"data": {"source": "large.parquet", "group": None}, "train": {"optimizers": ["adagrad"]}})
+    new.dvc("repro", "finalize")
+    saved = new.path / "models/model.safetensors"
+    assert saved.stat().st_size > 50_000
+    new.commit()
+    output = new.dvc("exp", "run", "evaluate", "-S", "model.max_size=50kB")
+    assert stages_run(output) == ["check", "finalize", "evaluate"]
+    assert saved.stat().st_size <= 50_000 and "model.max_size" in new.dvc("params", "diff")
+    test = pq.read_table(new.path / "data/pipeline/dataset.parquet").to_pandas().query("split == 'test'")
+    accuracy = (textlogit.load(saved).predict(test.text) == test.label).mean()
+    assert new.json("metrics/summary.json")["test"]["accuracy"] == round(accuracy, 4) > 0.7
 
 
 def test_a_table_with_training_rows_alone_gives_null_scores(project):

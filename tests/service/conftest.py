@@ -41,13 +41,21 @@ def model_path(tmp_path_factory, make_texts, tickets):
         joined = [f"{text} {other}" for text, other in zip(texts, more, strict=True)]
         return TextClassifier().fit(joined, [sorted({*pair}) for pair in zip(labels, others, strict=True)])
 
+    def wide(several):
+        texts, labels = make_texts(600, classes=200)
+        y = [[label, "odd"][: 1 + int(label[-1]) % 2] for label in labels] if several else labels
+        classifier = TextClassifier(epochs=1).fit(texts, y)
+        assert classifier.model_.scorer.weights.is_sparse
+        return classifier
+
     texts, labels = make_texts()
     trainers = {
         "plain": lambda: TextClassifier().fit(texts, [int(label[-1]) for label in labels]),
         "tags": several_labels,
         "careful tags": lambda: abstaining(several_labels(), texts),
         "columns": lambda: abstaining(TextClassifier(category="渠道").fit(*tickets(500, 0)), tickets(100, 1)[0]),
-        "wide": lambda: TextClassifier(epochs=1).fit(*make_texts(600, classes=200)),
+        "wide": lambda: wide(several=False),
+        "wide tags": lambda: wide(several=True),
     }
 
     @cache

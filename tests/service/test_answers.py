@@ -16,7 +16,7 @@ from textlogit import load
 from textlogit.cli.main import build_parser
 
 pytestmark = pytest.mark.slow
-KINDS = ["plain", "tags", "careful tags", "columns"]
+KINDS = ["plain", "tags", "careful tags", "columns", "wide"]
 ODD_TEXTS = ["", " ", "你好 👍🏽 STRASSE", "a\0b", "\u0301" * 100, "\u0316" * 100, 'say "x"\n\\']
 
 
@@ -52,7 +52,7 @@ def test_the_answers_are_those_of_textlogit_predict(kind, service_of, model_path
         {key: value for key, value in line.items() if key.startswith("probability_")} for line in lines
     ]
     types = {"plain": {str}, "tags": {list}, "careful tags": {list, type(None)}, "columns": {str, type(None)}}
-    assert {type(answer["prediction"]) for answer in expected} == types[kind]
+    assert {type(answer["prediction"]) for answer in expected} == types.get(kind, {str})
 
 
 @pytest.mark.parametrize("kind", KINDS)

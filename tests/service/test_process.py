@@ -64,7 +64,7 @@ def test_a_port_that_cannot_be_had_is_one_line(model_path):
     assert "there is no port 70000" in refusal(model_path("plain"), "--port", 70000)
 
 
-@pytest.mark.parametrize("kind", ["plain", "columns"])
+@pytest.mark.parametrize("kind", ["plain", "columns", "tags", "wide", "wide tags"])
 def test_once_ready_it_loads_no_kernel_and_imports_nothing(kind, model_path, tickets):
     # A kernel is looked for in the cache before it is compiled, so this sees both.
     prelude = """import sys
@@ -84,7 +84,9 @@ sys.addaudithook(note)"""
             ["Ｗｉｄｅ é́ ภาษา 😀"],
             ["a" * 500, "\0"],
             texts,
+            [" ".join(f"w{number}é" for number in range(50_000))],
             [" ".join(texts) * 5],
+            [" ".join(texts[:150])] * 100,
         ):
             rows = [dict.fromkeys(columns["texts"] + columns["categories"], text) for text in batch]
             assert len(service.predict(rows=rows, probabilities=True, explain=len(str(rows)) < 10**5)) == len(rows)

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from tests.service.running import answer_on, head, serving
+from textlogit import load
 
 pytestmark = pytest.mark.slow
 LIMIT = 4 * 2**20
@@ -33,8 +34,6 @@ MALFORMED = {
     "a nested cell": ({"rows": [{"text": ["secret"]}]}, 422, "rows[0]['text'] must be a string or null"),
     "an option's type": ({"texts": [], "explain": "secret"}, 422, "'explain' must be true or false"),
     "an unknown option": ({"texts": [], "x" * 10**6: "secret"}, 422, "the options are 'probabilities', 'explain'"),
-    "piled marks": ({"texts": ["é", "", "secret" + "\u0301\u0316" * 10**5]}, 422, "texts[2] has over 100 combining"),
-    "parted marks": ({"rows": [{"text": "é"}, {"text": "\u0f73\u00ad" * 51}]}, 422, "rows[1] has over 100 combining"),
     "many rows": ({"texts": ["secret"] * 10_001}, 413, "at most 10,000 rows"),
     "many explanations": ({"texts": ["secret"] * 101, "explain": True}, 413, "100 rows"),
     "a long explanation": ({"texts": ["secret " * 40_000], "explain": True}, 413, "262,144 bytes"),
@@ -59,6 +58,16 @@ def test_a_model_of_several_columns_names_what_it_needs(service_of):
     ]:
         status, answer = service.post(body)
         assert status == 422 and reason in answer["error"]
+
+
+@pytest.mark.parametrize(
+    "marks", ["\u0301" * 10**5 + "\u0316" * 10**5, "\u0f73\u00ad" * 10**5], ids=["piled", "parted"]
+)
+def test_a_long_run_of_marks_is_answered(service_of, model_path, marks):
+    for kind, row in ("plain", {"text": f"a{marks}"}), ("columns", dict.fromkeys(ROW, f"a{marks}")):
+        [answer] = service_of(kind).predict(rows=[row])
+        assert answer["confidence"] == pytest.approx(load(model_path(kind)).predict_proba([row]).max(), abs=1e-7)
+        assert service_of(kind).predict(rows=[{name: cell[:9999] for name, cell in row.items()}], explain=True)
 
 
 def test_many_classes_leave_room_for_fewer_rows(service_of):

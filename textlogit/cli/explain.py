@@ -1,10 +1,10 @@
 """`textlogit explain`: each word's share of one decision or, with no text, each class's strongest words."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from textlogit.cli.printing import print_json
 from textlogit.errors import InputError
+from textlogit.inference.explanation_json import as_json
 from textlogit.inference.model import Model, load
 from textlogit.messages import listed, printable
 
@@ -14,15 +14,11 @@ def run(arguments: Namespace) -> None:
     value: object
     if not arguments.text:
         strongest = model.strongest_words(arguments.top).items()
-        value = [{"label": label, "words": _records(words, "strength")} for label, words in strongest]
+        value = [{"label": label, "words": _records(words)} for label, words in strongest]
         lines = "\n".join(printable(f"{label}: {'  '.join(dict(words)) or '(none)'}") for label, words in strongest)
     else:
         explanation = model.explain(_row(model, arguments.text), _label(model, arguments.label))
-        shares = {name: _records(getattr(explanation, name), "share") for name in ("words", "categories")}
-        for word, column in zip(shares["words"], explanation.word_columns, strict=False):
-            word["column"] = column
-        fields = {name: field for name, field in asdict(explanation).items() if name != "word_columns"}
-        value, lines = fields | shares, str(explanation)
+        value, lines = as_json(explanation), str(explanation)
     if arguments.json:
         print_json(value)
     else:
@@ -41,5 +37,5 @@ def _label(model: Model, given: str | None) -> object:
     return next((label for label in model.classes_.tolist() if str(label) == given), given)
 
 
-def _records(words: list[tuple[str, float]], name: str) -> list[dict[str, object]]:
-    return [{"word": word, name: number} for word, number in words]
+def _records(words: list[tuple[str, float]]) -> list[dict[str, object]]:
+    return [{"word": word, "strength": strength} for word, strength in words]

@@ -13,7 +13,7 @@ from textlogit.signals import exit_on_signals
 
 def run(arguments: Namespace) -> None:
     exit_on_signals(discard_partials)  # Until the server takes the signals over, there is nothing to finish.
-    if not all(map(find_spec, ("pydantic", "starlette", "uvicorn", "zttp"))):
+    if not all(map(find_spec, ("pydantic", "starlette", "uvicorn"))):
         raise missing_extra("`textlogit serve`", "serve")
     from textlogit.inference.model import load
     from textlogit.service.app import build_app

@@ -43,13 +43,17 @@ class Answers:
         labels = "".join(map(str, self.model.classes_))
         return self.model.label_separator or next((mark for mark in _SEPARATORS if mark not in labels), "\n")
 
+    @cached_property
+    def _labels(self) -> pa.Array:
+        return strings(map(str, self.model.classes_))
+
     def columns(self, inputs: Inputs) -> tuple[list[pa.Array], ndarray]:
         """Return the new columns for all rows, and whether each row is kept."""
         head, scores = self.model.head, self.model.scorer.scores(inputs)
         chances, given = head.probabilities(scores), head.answer(scores)
         decided = head.decide(scores) if head.may_abstain and head.outputs.exclusive else given  # For the confidence
         chosen = _likeliest_first(decided, chances) if self.top is None else likeliest(head.classes, chances, self.top)
-        labels = strings(map(str, head.classes)).take(from_numpy(chosen.labels))
+        labels = self._labels.take(from_numpy(chosen.labels))
         answers = [labels, _rounded(chances[chosen.rows_of_labels(), chosen.labels])]
         if not chosen.exclusive:
             answers = [self._by_row(items, chosen.offsets) for items in answers]

@@ -1,6 +1,5 @@
 """Answering a question as `textlogit predict` and `textlogit explain --json` would. It knows nothing of HTTP."""
 
-from itertools import zip_longest
 from typing import Any
 
 from pydantic_core import to_json
@@ -8,6 +7,7 @@ from pydantic_core import to_json
 from textlogit.data.inputs import Inputs
 from textlogit.inference.answers import Answers
 from textlogit.inference.explain import explain
+from textlogit.inference.explanation_json import as_json
 from textlogit.inference.model import Model
 from textlogit.parallel.threads import confined
 from textlogit.service.limits import limits_of
@@ -21,13 +21,14 @@ class Predictor:
         self.limits = limits_of(model)
         self.reader = QuestionReader(model.scorer.columns, self.limits)
         self._label_text = dict(zip(model.classes_.tolist(), self.labels, strict=True))
+        self._answers = {wanted: Answers(model, probabilities=wanted) for wanted in (False, True)}
 
     def answer(self, question: Question) -> bytes:
         """Return the response's JSON."""
         if not len(question.inputs):
             return b'{"predictions":[]}'
         with confined():  # One thread a request, and no text goes to a Dask cluster that the environment names.
-            columns = Answers(self.model, probabilities=question.probabilities).columns(question.inputs)
+            columns, _ = self._answers[question.probabilities].columns(question.inputs)
             rows = enumerate(zip(*(column.to_pylist() for column in columns), strict=True))
             # Row by row, because one call for all would hold the interpreter's lock, and with it the health route.
             return b'{"predictions":[%b]}' % b",".join([to_json(self._entry(question, at, row)) for at, row in rows])
@@ -41,19 +42,6 @@ class Predictor:
         return entry
 
     def _explanation(self, row: Inputs) -> dict[str, Any]:
-        found = explain(self.model.scorer, self.model.head, row)
-        words = zip_longest(found.words, found.word_columns)
-        return {
-            "label": self._label_text[found.label],
-            "probability": found.probability,
-            "words": [_share(word, share, column) for (word, share), column in words],
-            "categories": [_share(*category) for category in found.categories],
-            "columns": found.columns,
-            "bias": found.bias,
-            "encoder": found.encoder,
-            "score": found.score,
-        }
-
-
-def _share(word: str, share: float, column: str | None = None) -> dict[str, Any]:
-    return {"word": word, "share": share} | ({} if column is None else {"column": column})
+        found = as_json(explain(self.model.scorer, self.model.head, row))
+        del found["predicted"]  # It stands beside the explanation already.
+        return found | {"label": self._label_text[found["label"]]}

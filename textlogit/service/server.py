@@ -43,8 +43,8 @@ def serve(app: Starlette, listener: socket.socket, tell: Tell) -> None:
         app,
         access_log=False,  # A caller may put a text in the address.
         log_level="error",  # Its warnings are of callers' mistakes, which could fill a disk.
-        # The other compiled parser, httptools, takes headers of any size, and loses a body that offers HTTP/2.
-        http="zttp",
+        # Not httptools, which takes headers of any size, and loses a body that offers HTTP/2.
+        http="h11",
         lifespan="off",
         ws="none",
         proxy_headers=False,
