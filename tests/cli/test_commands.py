@@ -95,7 +95,7 @@ def test_max_size_bounds_the_file_and_a_bad_one_is_refused(folder, command, refu
     command("train", "large.tsv", "-o", "small", "--max-size", "50kB")
     assert (folder / "small").stat().st_size <= 50_000 < (folder / "whole").stat().st_size
     texts, labels = make_texts(500, classes=12, seed=1)
-    whole, small = ((load(folder / name).predict(texts) == labels).mean() for name in ("whole", "small"))
+    whole, small = ((textlogit.load(folder / name).predict(texts) == labels).mean() for name in ("whole", "small"))
     assert small > whole - 0.03
     for size in ("1kB", "large"):
         assert "--max-size" in refused("train", "large.tsv", "-o", "other", "--max-size", size)

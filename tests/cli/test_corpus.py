@@ -132,6 +132,28 @@ def test_each_format_stays_itself_and_keep_filters_it(go, texts, chances):
     assert [row[0] for row in openpyxl.load_workbook("out/d.xlsx").active.values] == ["id", *kept]
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.json.gz", "a.json.zst"])
+def test_a_json_array_stays_an_array_even_if_empty(go, texts, chances, name):
+    given = [{"id": row, "text": text, "more": [1.5, None]} for row, text in enumerate(texts)]
+    put(f"in/{name}", json.dumps(given, indent=2).encode())
+    go("in -o out/ --keep", f"{LABEL}>=0.6")
+    kept = [{key: record[key] for key in given[0]} for record in json.loads(get(f"out/{name}"))]
+    assert kept and kept == [record for record, own in zip(given, chances, strict=True) if own[1] >= 0.6]
+    go("in -o none/ --keep", f"{LABEL}>1")
+    go("none -o again/")
+    assert json.loads(get(f"none/{name}")) == json.loads(get(f"again/{name}")) == []
+
+
+def test_formulas_stay_with_a_note_in_a_shard_and_are_escaped_in_the_answers_and_in_one_file(go, texts, tmp_path):
+    TextClassifier().fit(texts, ["=a", "@b"] * 30).save(model := tmp_path / "signs")
+    put("in/a.csv", b"n,text\n-1,=1+1\n")
+    put("plain/a.csv", b"n,text\n-1,a=1\n")
+    assert "begin like a formula" in go("in -o out/", model=model)
+    assert get("out/a.csv").splitlines()[1].startswith(b"-1,=1+1,'")
+    assert "formula" not in go("plain -o out2/") + go("in -o out3/ --no-escape") + go("in -o one.csv", model=model)
+    assert get("one.csv").splitlines()[1].startswith(b"-1,'=1+1,'")
+
+
 def test_keep_works_with_one_output_and_conditions_add_up(go, texts, chances):
     put("a.jsonl", lines(texts))
     said = go("a.jsonl -o out.jsonl", "--keep", f"{LABEL} < 0.5", "--keep", "class 00>0.1")
@@ -159,6 +181,7 @@ def test_shards_with_no_rows_are_valid_and_can_be_read_again(go, texts):
         ("in -o out.csv --keep good", "in quotes"),
         ("in -o out/ --keep good>=90", "from 0 to 1"),
         ("in -o out/ --keep good>=nan", "from 0 to 1"),
+        ("in -o out", "or with / for a folder"),
         ("in -o in/", "would replace the input"),
         ("in -o link/", "would replace the input"),
         ("in -o in/scored/", "inside it"),

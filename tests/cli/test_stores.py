@@ -99,6 +99,27 @@ def test_a_corpus_in_a_store_gives_the_local_outputs_and_goes_on(server, folder,
     assert get(server, "corpus/one.csv.gz") == (folder / "out/c.csv").read_bytes()
 
 
+def test_dask_workers_read_and_write_a_store_and_a_stopped_run_goes_on(server, folder, command, make_texts):
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    (folder / "in").mkdir()
+    for seed, name in enumerate("abc"):
+        lines = "".join(json.dumps({"text": text}) + "\n" for text in make_texts(50, seed=seed)[0]).encode()
+        (folder / f"in/{name}.jsonl").write_bytes(lines)
+        put(server, f"corpus/spread/{name}.jsonl", lines + (b"oops\n" if name == "c" else b""))
+    keep = "--keep", "class 01>=0.5"
+    command("predict", "model", "in", "-o", "out/", *keep)
+    remote = "predict", "model", "s3://corpus/spread/", "-o", "s3://corpus/kept/", *keep
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        env = {"DASK_SCHEDULER_ADDRESS": cluster.scheduler_address}
+        assert "s3://corpus/spread/c.jsonl, row 51" in command(*remote, env=env, status=1).stderr
+        said = command(*remote, "--skip-bad-rows", env=env).stderr
+        assert cluster.scheduler.n_tasks >= 4
+    assert "finished 2 of 3" in said and "Skipped 1 bad row" in said
+    for name in "abc":
+        assert get(server, f"corpus/kept/{name}.jsonl") == (folder / f"out/{name}.jsonl").read_bytes() != b""
+
+
 def test_faults_are_named_and_leave_no_half_object(server, refused):
     put(server, "corpus/bad/a.jsonl", b'{"text": "a"}\noops\n')
     assert "s3://corpus/bad/a.jsonl, row 2" in refused("predict", "model", "s3://corpus/bad", "-o", "s3://corpus/o/")

@@ -41,6 +41,11 @@ def run(arguments: Namespace) -> None:
 
 
 def _to_file(arguments: Namespace, paths: list[Location], target: Location, tell: Tell) -> None:
+    if arguments.output != "-" and not arguments.format and "." not in target.name:
+        raise InputError(
+            f"cannot tell the format of {target}; end its name with .csv, .tsv, .jsonl, .parquet or .xlsx, or with / "
+            "for a folder with one output for each input file"
+        )
     output = Output.at(arguments.output, arguments.format, escape_formulas=not arguments.no_escape)
     others = [location(arguments.model), *(path for path in paths if str(path) != "-")]
     if not isinstance(target, Path):

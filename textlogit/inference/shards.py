@@ -1,9 +1,11 @@
 """Predicting a corpus: one output for each file, written by whichever thread or Dask worker reads that file."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pyarrow as pa
 
 from textlogit.data.inputs import Columns
 from textlogit.errors import InputError
@@ -17,12 +19,18 @@ from textlogit.parallel.threads import confined, thread_count, thread_map
 from textlogit.progress import Tally
 from textlogit.tables.bad_rows import SkippedRows
 from textlogit.tables.batch import Batch
+from textlogit.tables.formulas import has_formulas
+from textlogit.tables.json_array import EmptyArrayError
 from textlogit.tables.read import TableReader
 from textlogit.tables.source import EmptyFileError, ReadOptions
 from textlogit.tables.stores import size_of, version_of
 from textlogit.tables.write import Output, write_batches
 
 _SHARED_DISK = "put the input and the output on a disk that all machines have at the same path, or in an object store"
+_FORMULAS = (
+    "Some cells of CSV or TSV begin like a formula, and stay as they were, so a spreadsheet would run them. "
+    "For people to open, give -o one file."
+)
 
 
 @dataclass(frozen=True)
@@ -92,18 +100,31 @@ def _predict_shard(settings: ShardSettings, shard: Shard, threads: int, count: C
         count(tally)
 
     def batches() -> Iterator[Batch]:
-        with suppress(EmptyFileError):  # As `--keep` writes them, so one corpus can pass through several models.
+        try:
             yield from predicted_batches(
                 settings.answers, reader, settings.given, output.format, counting, shard.file.partition, threads
             )
+        except EmptyFileError as error:  # `--keep` writes such files, and a corpus may pass through several models.
+            if isinstance(error, EmptyArrayError):
+                yield Batch(pa.table({}), in_array=True)
         if version_of(shard.file.path) != version:
             raise InputError(f"{shard.file.path} changed while it was read; run again once it is complete")
 
     shard.claim.write(shard.receipt_path)
-    write_batches(output, batches(), reader.schema)
+    write_batches(output, _noting_formulas(batches(), output, notes), reader.schema)
     tally = sum(tallies, Tally(skipped=skipped.count))
     receipt = replace(
         shard.claim, size=size_of(shard.target), tally=tally, skipped=skipped.listed, notes=list(dict.fromkeys(notes))
     )
     receipt.write(shard.receipt_path)
     return receipt
+
+
+def _noting_formulas(batches: Iterator[Batch], output: Output, notes: list[str]) -> Iterator[Batch]:
+    """An apostrophe would change the records, and users who know it from a single file may count on one."""
+    is_watching = output.escape_formulas and output.format in ("csv", "tsv")
+    for batch in batches:
+        if is_watching and has_formulas(batch.table):
+            notes.append(_FORMULAS)
+            is_watching = False
+        yield batch

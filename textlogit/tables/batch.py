@@ -31,6 +31,7 @@ class Batch:
     added: dict[str, Column] = field(default_factory=dict, kw_only=True)  # Columns to write after the table's own
     origin: Origin | None = field(default=None, kw_only=True)  # As read from a text file
     separator: str | None = field(default=None, kw_only=True)  # That of a delimited file
+    in_array: bool = field(default=False, kw_only=True)  # Whether the rows are the items of a JSON array
 
     def __len__(self) -> int:
         return self.table.num_rows

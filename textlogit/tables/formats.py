@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 
 import pyarrow as pa
@@ -69,7 +70,8 @@ def _read_text(source: Source) -> Iterator[Batch]:
     start = next(chunks, b"")
     chunks = chain([start], chunks)
     if re.match(rb"\s*\[" if source.suffix in _JSON else rb'\s*\[\s*\{\s*"', start) and not _has_more_lines(start):
-        return records.read_json_lines(source, array_as_lines(source, chunks))
+        batches = records.read_json_lines(source, array_as_lines(source, chunks))
+        return (replace(batch, in_array=True) for batch in batches)
     rest = source.blocks(chunks)
     first = next(rest, b"")
     line, to_train = first_line(first), source.options.to_train

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 
 from textlogit import limits
 from textlogit.errors import InputError
-from textlogit.tables.source import Source
+from textlogit.tables.source import EmptyFileError, Source
 
 _SPACE = re.compile(r"\s*")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
+
+
+class EmptyArrayError(EmptyFileError):
+    """A file that holds only `[]`."""
 
 
 def array_as_lines(source: Source, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -39,7 +43,7 @@ def array_as_lines(source: Source, chunks: Iterator[bytes]) -> Iterator[bytes]:
     if rest or not is_closed:
         raise _bad_array(source, done)
     if not done:
-        raise InputError(f"{source} is empty; give a table with at least one row")
+        raise EmptyArrayError(f"{source} is empty; give a table with at least one row")
 
 
 def _after_space(text: str, at: int) -> int:

@@ -18,8 +18,9 @@ import pyarrow.compute as pc
 from textlogit.arrays.arrow import EMPTY, Column, strings
 from textlogit.errors import InputError
 from textlogit.parallel.threads import thread_map
+from textlogit.tables import formulas
 from textlogit.tables.batch import Batch, joined_records, json_members
-from textlogit.tables.cells import NUMBER, from_rows, text_column, without_nulls
+from textlogit.tables.cells import from_rows, text_column, without_nulls
 from textlogit.tables.source import suffix_of
 from textlogit.tables.stores import Location, location, writing
 
@@ -32,7 +33,7 @@ _SHARD_FORMATS = {
 }
 _PACKINGS = {".gz": "gz", ".zst": "zst", ".zstd": "zst"}
 _GZIP_LEVEL, _MOST_PACKING_THREADS = 3, 8
-_QUOTE, _APOSTROPHE, _NEWLINE = strings(['"', "'", "\n"])
+_QUOTE, _NEWLINE, _NEXT_ITEM = strings(['"', "\n", ",\n"])
 
 # Given the first batch and whether types matter, it returns the columns of all batches.
 SchemaOf = Callable[[Batch, bool], pa.Schema]
@@ -44,7 +45,7 @@ class Output:
     format: str
     packing: str | None
     escape_formulas: bool
-    intact: bool = False  # Whether the input's separator stays, and nothing is escaped in the input's own cells
+    intact: bool = False  # Whether the input's separator or JSON array stays, and its own cells are not escaped
 
     @staticmethod
     def like_input(path: Location, escape_formulas: bool = True) -> "Output | None":
@@ -84,7 +85,7 @@ def write_batches(output: Output, batches: Iterable[Batch], schema_of: SchemaOf)
         raise InputError(f"cannot write {output.path}: it is a folder; name a file")
     with writing(path) as file:
         if (output.format, output.packing) == ("jsonl", "gz"):
-            _write_gzip_members(file, _json_lines(iter(batches), output.intact))
+            _write_gzip_members(file, _json(iter(batches), output.intact))
         else:
             with _packed(file, output.packing) as stream:
                 _write(stream, output, iter(batches), schema_of)
@@ -108,7 +109,7 @@ def _packed(file: Any, packing: str | None) -> AbstractContextManager[Any]:
 
 def _write(file: Any, output: Output, batches: Iterator[Batch], schema_of: SchemaOf) -> None:
     if output.format == "jsonl":
-        for piece in _json_lines(batches, output.intact):
+        for piece in _json(batches, output.intact):
             file.write(piece)
         return
     if (first := next(batches, None)) is None:
@@ -152,8 +153,11 @@ def _write_delimited(
 
 
 def _ended(lines: Column) -> Iterator[pa.Buffer]:
-    ended = pc.binary_join_element_wise(lines, _NEWLINE, EMPTY)
-    for chunk in getattr(ended, "chunks", [ended]):
+    return _bytes_of(pc.binary_join_element_wise(lines, _NEWLINE, EMPTY))
+
+
+def _bytes_of(texts: Column) -> Iterator[pa.Buffer]:
+    for chunk in getattr(texts, "chunks", [texts]):
         if len(chunk):
             _, offsets, data = chunk.buffers()
             start, end = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]]
@@ -168,16 +172,34 @@ def _delimited_cells(column: Column, special: str, escape_formulas: bool) -> Col
     cells = without_nulls(text_column(column))
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return cells
-    if escape_formulas and _any(risky := pc.match_substring_regex(cells, r"^[=+\-@\t\r]")):
-        formula = pc.and_not(risky, pc.match_substring_regex(cells, f"^{NUMBER}%?$"))
-        cells = pc.binary_join_element_wise(pc.if_else(formula, _APOSTROPHE, EMPTY), cells, EMPTY)
+    if escape_formulas:
+        cells = formulas.escaped(cells)
     if _any(needs_quotes := pc.match_substring_regex(cells, special)):
         quote = pc.if_else(needs_quotes, _QUOTE, EMPTY)
         cells = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, EMPTY)
     return cells
 
 
-def _json_lines(batches: Iterator[Batch], intact: bool) -> Iterator[pa.Buffer]:
+def _json(batches: Iterator[Batch], intact: bool) -> Iterator[pa.Buffer]:
+    if (first := next(batches, None)) is None:
+        return
+    records = _json_records(chain([first], batches), intact)
+    if intact and first.in_array:
+        yield from _json_array(records)
+    else:
+        yield from chain.from_iterable(map(_ended, records))
+
+
+def _json_array(records: Iterator[Column]) -> Iterator[pa.Buffer]:
+    """Each comma goes before its item, since only the end shows which item is the last."""
+    yield pa.py_buffer(b"[")
+    pieces = chain.from_iterable(_bytes_of(pc.binary_join_element_wise(_NEXT_ITEM, own, EMPTY)) for own in records)
+    for number, piece in enumerate(pieces):
+        yield piece if number else piece[1:]
+    yield pa.py_buffer(b"\n]\n")
+
+
+def _json_records(batches: Iterator[Batch], intact: bool) -> Iterator[Column]:
     for batch in filter(len, batches):
         lines = batch.records()
         if batch.added:
@@ -185,7 +207,7 @@ def _json_lines(batches: Iterator[Batch], intact: bool) -> Iterator[pa.Buffer]:
         if not intact and _any(pc.match_substring_regex(lines, "[\x85\u2028\u2029]")):
             for mark in "\x85\u2028\u2029":  # Legal in JSON, but some readers end a line there.
                 lines = pc.replace_substring(lines, mark, f"\\u{ord(mark):04x}")
-        yield from _ended(lines)
+        yield lines
 
 
 def _write_parquet(file: Any, batches: Iterator[Batch], schema: pa.Schema, first: Batch) -> None:
