@@ -122,10 +122,10 @@ def test_the_grid_is_the_local_one_and_needs_no_other_kernel(pair, make_dataset)
         ]
 
     def signatures():
-        from textlogit.kernels import descent, losses, optimizers, sparse
+        from textlogit.kernels import descent, losses, optimizers, products
 
         loop = descent.descent_kernel(losses.squared_hinge, optimizers.adagrad_score, optimizers.adagrad_step)
-        kernels = loop, descent.loss_kernel(losses.squared_hinge), sparse.dense_product
+        kernels = loop, descent.loss_kernel(losses.squared_hinge), products.dense_product
         return {str(signature) for kernel in kernels for signature in kernel.signatures}
 
     expected, before = grid(), pair.jobs_seen()

@@ -48,7 +48,7 @@ def _probe(slots: ndarray, key: np.uint64, step: np.uint64) -> tuple[int, np.uin
     """Return the number in a key's `step`-th slot if it is the key's, or else -1, and 1 if the search must go on."""
     content = slots[home(slots, key + step)]
     is_other = np.int64(content ^ key * MULTIPLIER > _number_mask(slots))
-    return (np.int64(content & _number_mask(slots)) >> 1) - 1 | -is_other, content & np.uint64(is_other)
+    return int((np.int64(content & _number_mask(slots)) >> 1) - 1 | -is_other), content & np.uint64(is_other)
 
 
 @inner

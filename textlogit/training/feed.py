@@ -1,7 +1,7 @@
 """What the descent loop is fed: the rows, their order and their weights."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 from numpy import ndarray
@@ -49,9 +49,10 @@ class Feed:
 
     def of(self, order: Iterable[ndarray]) -> Iterator[tuple[TrainingRows, ndarray, Buffers]]:
         """Yield, for each call of the loop, some rows, which of them to learn, and room to write one out."""
-        pieces: Iterable[tuple[Any, ndarray]]
+        pieces: Iterable[tuple[tuple[TrainingRows, Buffers], ndarray]]
         if isinstance(self.matrix, Matrix):
-            pieces = ((self.whole, numbers) for numbers in order)
+            assert self.whole
+            pieces = zip(repeat(self.whole), order)
         else:
             pieces = self.matrix.map(lambda shard, rows: (self._prepared(shard, rows), np.arange(len(rows))), order)
         for (rows, buffers), numbers in pieces:

@@ -128,7 +128,7 @@ def _mean_squares(scorer: Scorer) -> ndarray:
 def _typical_term(weights: Weights, squares: ndarray) -> float:
     """Return the root of the mean square of value × weight, over the weights that are not 0."""
     total = float((squares * weights.row_squares()).sum(dtype=np.float64))
-    return float(np.sqrt(total / max(np.count_nonzero(weights.numbers != 0), 1)))
+    return float(np.sqrt(total / max(int(np.count_nonzero(weights.numbers != 0)), 1)))
 
 
 def _strengths(scorer: Scorer) -> list[ndarray]:
