@@ -8,7 +8,7 @@ import sys
 import dvc.api
 import numpy as np
 import pytest
-from safetensors.numpy import load, load_file
+from safetensors.numpy import load
 
 import textlogit
 from tests.pipeline.projects import INACTIVE, SECRET, Project, stages_run, write_table
@@ -62,10 +62,11 @@ def test_tweets_gives_the_published_figures(edited):
     assert edited.json("metrics/summary.json")["test"]["accuracy"] == 0.9945
     assert {":(", ":)"} <= {shortcut["token"] for shortcut in edited.json("metrics/audit.json")["shortcuts"]}
 
-    arrays = load_file(edited.path / "models/model.safetensors")
-    assert np.count_nonzero(arrays["by_class"]) == 11_335
+    model = textlogit.load(edited.path / "models/model.safetensors")
+    assert np.count_nonzero(model.scorer.featurizer.blocks[0].arrays["by_class"]) == 11_335
     # The columns follow the sorted classes, negative and positive, and the bias comes last.
-    np.testing.assert_allclose(arrays["weights"][::-1, 0], [2.78057e-07, 1.087296e-03, -9.69530e-04], rtol=1e-4)
+    trained = model.scorer.weights.numbers[::-1, 0]
+    np.testing.assert_allclose(trained, [2.78057e-07, 1.087296e-03, -9.69530e-04], rtol=1e-4)
     stored = "data/pipeline/features/frequency.safetensors"
     features = load(dvc.api.read(stored, str(edited.path), experiments(edited)[0], mode="rb"))
     counts, y = features["train.direct.data"].reshape(-1, 2), features["train.y"]
@@ -78,7 +79,7 @@ def test_tweets_gives_the_published_figures(edited):
         "awful": 0.49327,
         "It's wonderful": 0.50489,
     }
-    chances = textlogit.load(edited.path / "models/model.safetensors").predict_proba(list(published))[:, 1]
+    chances = model.predict_proba(list(published))[:, 1]
     np.testing.assert_allclose(chances, list(published.values()), rtol=0, atol=1e-4)
 
     # The tutorial's cost is the one before its last update.
