@@ -83,7 +83,8 @@ def rewritten(source, path, header=(), signed=True, **changes):
     text = json.dumps(values)
     arrays = {name: array for name, array in sorted(arrays.items()) if array is not None}
     if signed:
-        checksum = np.uint32([zlib.crc32(text.encode() + b"".join(array.tobytes() for array in arrays.values()))])
+        named = (name.encode() * ("/" in name) + array.tobytes() for name, array in arrays.items())
+        checksum = np.uint32([zlib.crc32(text.encode() + b"".join(named))])
     save_file(arrays | {"checksum": checksum}, path, {"textlogit": text})
     return path
 
@@ -342,3 +343,13 @@ def test_a_wrong_profile_is_refused(many_classes, tmp_path, section, key, change
     own = profile[section] if section else profile
     own[key] = change(own[key])
     assert_refused_in_little_memory(rewritten(many_classes, tmp_path / "model", {"profile": profile}))
+
+
+def test_a_plane_under_another_bytes_name_is_refused(tmp_path):
+    path = tmp_path / "model"
+    TextClassifier().fit(["a fine film", "a warm story", "a dull film", "a slow story"], list("aabb")).save(path)
+    data = path.read_bytes()
+    assert b'"weights/2"' in data and b'"weights/0"' not in data
+    path.write_bytes(data.replace(b'"weights/2"', b'"weights/0"'))
+    with pytest.raises(InputError, match="checksum"):
+        load(path)

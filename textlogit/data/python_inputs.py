@@ -14,7 +14,7 @@ from textlogit.data.inputs import Columns, Inputs
 from textlogit.errors import InputError
 from textlogit.messages import listed, shown
 
-_PIECE_ROWS, _PIECE_BYTES = 2**15, 2**22
+_PIECE_ROWS, _PIECE_BYTES = 2**16, 2**23
 _MOST_ROWS_UNCUT = 2**11
 _ROW_TYPES = (list, tuple, ndarray)
 _Cells = Strings | list[Any]  # A column that is in one buffer already, or still has to be encoded

@@ -292,6 +292,7 @@ class ModelFile:
         self._packed = {entry["name"]: entry for entry in self.settings["packed"]}
         stored, checksum = int.from_bytes(self._take("checksum", "U32"), "little"), zlib.crc32(text.encode())
         for name in sorted(self._untaken):
+            checksum = zlib.crc32(name.encode(), checksum) if "/" in name else checksum
             checksum = zlib.crc32(self._untaken[name], checksum)
         _require(stored == checksum, "its checksum is wrong")
 
@@ -322,7 +323,7 @@ class ModelFile:
         return data
 
     def _take(self, name: str, dtype: str) -> memoryview:
-        """The checksum leaves out names and types, so they are checked here."""
+        """The checksum leaves out types and most names, so they are checked here."""
         _require(self.types.get(name) == dtype, f"it lacks the array {name}")
         return self._untaken.pop(name)
 

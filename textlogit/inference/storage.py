@@ -235,5 +235,6 @@ def _require(holds: bool, problem: str) -> None:
 def _checksum(header: str, arrays: Arrays) -> ndarray:
     value = zlib.crc32(header.encode())
     for name in sorted(arrays):
+        value = zlib.crc32(name.encode(), value) if "/" in name else value  # A plane's name says which byte it is.
         value = zlib.crc32(np.ascontiguousarray(arrays[name]).data, value) if arrays[name].size else value
     return np.array([value], np.uint32)

@@ -35,7 +35,8 @@ class Tokens:
         batch = min(size, BATCH + (size if rows < 2 else int(lengths_of(texts.offsets).max()))) + 1
         scratch = Scratch(np.empty(batch, np.uint64), np.empty(batch, np.int64), np.empty(batch, np.int32))
         vocabulary = Vocabulary(room=min(size, 2**15))
-        spelling, word_ends = np.empty(size, np.uint8), np.zeros(size + 1, np.int64)
+        spelling, word_ends = np.empty(size, np.uint8), np.empty(size + 1, np.int64)
+        word_ends[0] = 0  # Clearing it all would cost eight bytes for each of the text's.
         ids, offsets = np.empty(size, np.int32), np.zeros(rows + 1, np.int64)
         source, row = (read_only(texts.data), texts.offsets), 0
         while True:

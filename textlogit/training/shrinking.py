@@ -23,7 +23,7 @@ from textlogit.inference.weights import Weights
 # Coarseness is the step of rounding, as a share of what a typical weight adds to a score.
 USUAL_COARSENESS = 1 / 16
 _STEPS_PER_NGRAM = 4.0  # An n-gram's key is worth its bytes if its weights amount to so many steps.
-_HALVINGS, _MOST_DOUBLINGS = 7, 16  # Of the search for a coarseness
+_HALVINGS, _MOST_DOUBLINGS = 9, 16  # Of the search for a coarseness
 _BYTES_OF_SETTINGS = 14_000  # With the profile
 _BYTES_OF_FILE_PER_WORD, _PACKED_BYTES_PER_WORD = 250, 5  # Packing about halves a word.
 Vocabularies = Mapping[Reading, Vocabulary]
@@ -81,7 +81,8 @@ def within(size: int, train: Callable[[Vocabularies | None], Scorer]) -> Scorer:
     def pruned(coarseness: float) -> Scorer:
         if coarseness == USUAL_COARSENESS:
             return scorer
-        return scorer.with_ngrams([np.flatnonzero(own >= _STEPS_PER_NGRAM * coarseness) for own in strengths])
+        least = _STEPS_PER_NGRAM * (coarseness - USUAL_COARSENESS)  # From 0 on, so that the size falls smoothly
+        return scorer.with_ngrams([np.flatnonzero(own >= least) for own in strengths])
 
     def size_at(coarseness: float) -> int:
         kept = pruned(coarseness)
