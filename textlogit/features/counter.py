@@ -117,7 +117,7 @@ def _count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bo
 
 def word_counts(tokens: Tokens) -> Csr:
     """Return rows × words counts. Column i is `tokens.words[i]`."""
-    most, indptr = len(tokens.ids), np.zeros(len(tokens.offsets), np.int64)
+    most, indptr = len(tokens.ids) + 1, np.zeros(len(tokens.offsets), np.int64)
     indices, counts = np.empty(most, np.int32), np.empty(most, np.float32)
-    count_ids(tokens.ids, tokens.offsets, np.full(len(tokens.keys), -1), (indptr, indices, counts))
+    count_ids(tokens.ids, tokens.offsets, np.zeros(len(tokens.keys), np.int32), (indptr, indices, counts))
     return Csr.trimmed((indptr, indices, counts))

@@ -145,19 +145,19 @@ def row_keys(rows: tuple[ndarray, ndarray, ndarray], out: ndarray) -> None:
 
 
 @kernel
-def count_ids(ids: ndarray, offsets: ndarray, places: ndarray, matrix: tuple[ndarray, ndarray, ndarray]) -> None:
-    """Fill a sparse row with the counts of each row's ids. `places`, all -1 at first, has each id's latest entry."""
+def count_ids(ids: ndarray, offsets: ndarray, tallies: ndarray, matrix: tuple[ndarray, ndarray, ndarray]) -> None:
+    """Fill a sparse row with the counts of each row's ids. `tallies` is a zero for each id. One entry is to spare."""
     indptr, indices, counts = matrix
-    size = 0
+    end = np.uint64(0)
     for row in range(len(offsets) - 1):
-        first = size
-        for at in range(offsets[row], offsets[row + 1]):
-            own = np.uint32(ids[np.uint64(at)])
-            if places[own] < first:
-                places[own], indices[size], counts[size] = size, own, 0
-                size += 1
-            counts[np.uint64(places[own])] += 1
-        indptr[row + 1] = size
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            indices[end] = own = np.uint32(ids[at])
+            end += np.uint64(tallies[own] == 0)
+            tallies[own] += 1
+        for at in range(np.uint64(indptr[row]), end):
+            own = np.uint32(indices[at])
+            counts[at], tallies[own] = tallies[own], 0
+        indptr[row + 1] = end
 
 
 @kernel
