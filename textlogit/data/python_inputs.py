@@ -1,6 +1,7 @@
 """Texts and categories as Python programs hold them: lists, NumPy, pandas or Arrow, one column or a table."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Mapping, Set
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from textlogit.errors import InputError
 from textlogit.messages import listed, shown
 
 _PIECE_ROWS, _PIECE_BYTES = 2**16, 2**23
-_MOST_ROWS_UNCUT = 2**11
+_MOST_ROWS_UNCUT, _MOST_BYTES_UNCUT = 2**11, 2**18
 _ROW_TYPES = (list, tuple, ndarray)
 _Cells = Strings | list[Any]  # A column that is in one buffer already, or still has to be encoded
 
@@ -51,19 +52,35 @@ def one_row(row: Any, columns: Columns) -> Inputs:
     return as_inputs([dict(row)], columns)
 
 
-def pieces_of(X: Any, columns: Columns) -> Iterator[Inputs]:
-    """Yield the rows in at least one piece, each of a size that suits one thread and its caches."""
+def pieces_of(X: Any, columns: Columns) -> list[Callable[[], list[Inputs]]]:
+    """Cut the rows into at least one piece. Each is a function that encodes its rows, so that threads can share that.
+
+    It returns them in parts that suit a thread's caches: one, unless its texts are longer than a sample suggested.
+    """
     texts, categories = _columns_of(X, columns)
     rows = len(texts[0])
+
+    def encode(start: int, stop: int) -> list[Inputs]:
+        piece = _encoded(texts, categories, start, stop, columns)
+        if sum(len(text.data) for text in piece.texts) <= limits.MAX_TEXT_BYTES:
+            return [piece]
+        offsets = np.sum([text.offsets for text in _checked(piece, start).texts], axis=0)
+        return [piece.span(*span) for span in spans(offsets, _PIECE_BYTES)]
+
+    size = sum(map(_estimated_size, texts)) if rows > 1 else 0
     # An even number of equal pieces, so that two threads finish together.
-    size = ceil_div(rows, 2 * ceil_div(rows, 2 * _PIECE_ROWS)) if rows > _MOST_ROWS_UNCUT else max(rows, 1)
-    for start in range(0, max(rows, 1), size):
-        piece = _encoded(texts, categories, start, min(start + size, rows), columns)
-        if sum(len(text.data) for text in piece.texts) <= _PIECE_BYTES:
-            yield piece
-        else:
-            offsets = np.sum([text.offsets for text in _checked(piece, start).texts], axis=0)
-            yield from (piece.span(*span) for span in spans(offsets, _PIECE_BYTES))
+    pairs = max(ceil_div(rows, 2 * _PIECE_ROWS), ceil_div(size, 2 * _PIECE_BYTES))
+    step = ceil_div(rows, 2 * pairs) if rows > _MOST_ROWS_UNCUT or size > _MOST_BYTES_UNCUT else max(rows, 1)
+    return [partial(encode, start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
+
+
+def _estimated_size(cells: _Cells) -> int:
+    if isinstance(cells, Strings):
+        return len(cells.data)
+    sample = cells[:: ceil_div(len(cells), 100)]
+    return (
+        sum(len(text.encode(errors="replace")) for text in sample if isinstance(text, str)) * len(cells) // len(sample)
+    )
 
 
 def one_column(values: Any, name: str) -> Any:

@@ -110,7 +110,7 @@ def _count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bo
             vocabulary.size = size
             if row == stop:
                 break
-            vocabulary.grow(batch + min(most // 4, 2**19))
+            vocabulary.grow(batch + min(most // 3, 2**19))
         stop_if_cancelled()
     return Csr.trimmed(matrix)
 

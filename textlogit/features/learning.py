@@ -64,6 +64,7 @@ def fit_block(
         statistics = ColumnStatistics.of(counts.matrix(), supervision)
     arrays = weighting.fit(counts, statistics)
     matrix = weighting.apply_to_training(counts, arrays, statistics)
+    matrix.presence = statistics.presence if weighting.has_ngram_columns else None
     shares = (statistics.rows_with / len(tokens)).astype(np.float32)
     block = Block(reading, ngrams, vocabulary, arrays, weighting.emphasis(counts, statistics), shares)
     return block, None if is_sampled else block.emphasized(matrix)

@@ -23,6 +23,7 @@ class Matrix:
     spellings: Csr
     dense: ndarray  # float32: sentence vectors, or no columns at all
     width: int
+    presence: Csr | None = None  # Of training rows just counted: classes × columns, the rows that have each
 
     @staticmethod
     def plain(direct: Csr, width: int) -> "Matrix":
@@ -67,10 +68,12 @@ class Matrix:
         """Multiply each sparse column by its factor. Direct entries that become 0 are left out."""
         data = self.direct.data * factors[self.direct.indices]
         spellings = replace(self.spellings, data=self.spellings.data * factors[self.spellings.indices])
-        return replace(self, direct=replace(self.direct, data=data).keep_entries(data != 0), spellings=spellings)
+        return replace(
+            self, direct=replace(self.direct, data=data).keep_entries(data != 0), spellings=spellings, presence=None
+        )
 
     def take(self, rows: ndarray) -> "Matrix":
-        return replace(self, direct=self.direct.take(rows), words=self.words.take(rows), dense=self.dense[rows])
+        return Matrix(self.direct.take(rows), self.words.take(rows), self.spellings, self.dense[rows], self.width)
 
     def scores(self, weights: WeightTable, lanes: int) -> ndarray:
         """Return rows × lanes scores. `weights` has a row per column and then the bias."""

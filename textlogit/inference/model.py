@@ -67,11 +67,11 @@ class Model(Contents):
         storage.write(self, path)
 
     def _map(self, X: Any, finish: Callable[[ndarray], Any]) -> list[Any]:
-        def work(piece: Inputs) -> Any:
-            return finish(self.scorer.scores(piece))
+        def work(encode: Callable[[], list[Inputs]]) -> list[Any]:
+            return [finish(self.scorer.scores(part)) for part in encode()]
 
         threads = 1 if self.scorer.encoder else None  # The encoder has its own.
-        return list(thread_map(work, pieces_of(X, self.scorer.columns), threads))
+        return [part for piece in thread_map(work, pieces_of(X, self.scorer.columns), threads) for part in piece]
 
     def _joined(self, X: Any, finish: Callable[[ndarray], ndarray]) -> ndarray:
         pieces = self._map(X, finish)

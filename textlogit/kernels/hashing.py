@@ -10,7 +10,7 @@ from textlogit.kernels.compiler import inner, kernel
 from textlogit.kernels.simd import prefetch
 
 BATCH = 1024  # Keys that are looked up together
-_AHEAD = 48  # Keys whose slots are being fetched
+_AHEAD = 64  # Keys whose slots are being fetched
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 

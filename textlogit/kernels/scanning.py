@@ -81,32 +81,41 @@ class Scratch(NamedTuple):
 
 
 @inner
-def _cut(data: ndarray, at: int, end: int, rules: tuple[ndarray, ndarray], scratch: Scratch, count: int) -> int:
-    """Note each token's hash and end after the first `count`, and return the new count. Place 0 is for spaces.
-
-    Every character writes what is known of its token so far. That avoids a branch at each token's end, which the
-    processor could not foresee.
-    """
-    (roles, fold), hashes, ends = rules, scratch.hashes, scratch.ends
+def _cut(data: ndarray, start: int, end: int, rules: tuple[ndarray, ndarray], scratch: Scratch, before: int) -> int:
+    """Note each token's hash and end in the places after `before`, and return the last place that is used."""
+    (roles, fold), at, token = rules, np.uint64(start), (np.uint64(before), np.uint64(0))
     first = last = np.uint8(SPACE)  # The roles of the token's first character, and of the one before this
-    key = np.uint64(0)
-    while at < end:
-        byte = data[np.uint64(at)]
-        if byte < 0x80:
-            point, role, at = np.int64(fold[byte]), roles[byte], at + 1
-            goes_on = (role == LETTER) & (first == LETTER)
-        else:
-            point, at = decode(data, at, end)
-            role = roles[np.uint64(point)]
+    while at < np.uint64(end):
+        in_word = np.uint64(first == LETTER)
+        while at < np.uint64(end) and data[at] < 0x80:
+            byte, at = data[at], at + np.uint64(1)
+            first = last = roles[byte]
+            goes_on, in_word = in_word & np.uint64(first == LETTER), np.uint64(first == LETTER)
+            token = _note(scratch, token, fold[byte], first, goes_on, at)
+        while at < np.uint64(end) and data[at] >= 0x80:
+            point, stop = decode(data, np.int64(at), end)
+            role, at = roles[np.uint64(point)], np.uint64(stop)
             # Only marks and joiners continue any token. A letter continues a word, and a SINGLE follows only a joiner.
-            goes_on = (first != SPACE) & ((role >= MARK) | (role == first) & ((role == LETTER) | (last == JOINER)))
-        kept, is_space = np.uint64(0) - np.uint64(goes_on), role == SPACE
-        first, last = np.uint8(first & kept | role & ~kept), role
-        key = (key & kept ^ np.uint64(point + 1)) * MULTIPLIER
-        count += 1 - (goes_on | is_space)
-        place = np.uint64(count & is_space - 1)
-        hashes[place], ends[place] = key, at
-    return count
+            joins = (first != SPACE) & ((role >= MARK) | (role == first) & ((role == LETTER) | (last == JOINER)))
+            first, last = first if joins else role, role
+            token = _note(scratch, token, point, role, np.uint64(joins), at)
+    return np.int64(token[0])  # type: ignore[return-value]
+
+
+@inner
+def _note(
+    scratch: Scratch, token: tuple[np.uint64, np.uint64], point: int, role: int, goes_on: np.uint64, end: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """Add a character to the current token or begin the next, and return that token's place and hash.
+
+    Every character writes what is known so far, and a space does so where the next token will overwrite it. That
+    avoids a branch at each token's end, which the processor could not foresee.
+    """
+    is_space, one = np.uint64(role == SPACE), np.uint64(1)
+    place = token[0] + (is_space ^ goes_on ^ one)
+    key = (token[1] & -goes_on ^ np.uint64(point) + one) * MULTIPLIER
+    scratch.hashes[place + is_space], scratch.ends[place + is_space] = key, end
+    return place, key
 
 
 @kernel

@@ -32,7 +32,7 @@ class Tokens:
     def scan(texts: Strings, rules: tuple[ndarray, ndarray] = _AS_THEY_ARE) -> "Tokens":
         """Cut texts by rules: each code point's role and each byte's lower case. By default a text is one token."""
         size, rows = len(texts.data), len(texts)
-        batch = min(size, BATCH + (size if rows < 2 else int(lengths_of(texts.offsets).max()))) + 1
+        batch = min(size, BATCH + (size if rows < 2 else int(lengths_of(texts.offsets).max()))) + 2
         scratch = Scratch(np.empty(batch, np.uint64), np.empty(batch, np.int64), np.empty(batch, np.int32))
         vocabulary = Vocabulary(room=min(size, 2**15))
         spelling, word_ends = np.empty(size, np.uint8), np.empty(size + 1, np.int64)

@@ -24,7 +24,8 @@ class ClassTables:
     @cached_property
     def _tables(self) -> list[Csr]:
         def tables_of(matrix: Matrix, supervision: Supervision) -> list[Csr]:
-            return [supervision.class_table(matrix, presence) for presence in (True, False)]
+            presence = supervision.class_table(matrix, presence=True) if matrix.presence is None else matrix.presence
+            return [presence, supervision.class_table(matrix, presence=False)]
 
         if isinstance(self.matrix, Matrix):
             return tables_of(self.matrix, self.supervision)

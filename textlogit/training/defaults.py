@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from textlogit.arrays.weight_tables import MOST_DENSE_SCORES
 from textlogit.data.examples import Examples
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import KINDS, Kind, Params
@@ -17,6 +18,7 @@ OPTIMIZER, LOSS, RATE = "adagrad", "squared_hinge", 1.0
 _RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
 # In texts of this many bytes on average, skipping pairs are half of the work and gain nothing.
 _LONG_TEXT = 1_000
+_FEWER_EPOCHS, _MIDDLING_ROWS = 6, range(2_000, 40_000)  # Above those rows, `auto` is no more than that.
 MANY_ROWS, SLIGHT_VALIDATION = 250_000, 0.02
 
 
@@ -49,6 +51,8 @@ def small_grid(
     rates = [rate] if learning_rates is None else learning_rates
     is_long = examples is not None and sum(len(own.data) for own in examples.inputs.texts) > _LONG_TEXT * len(examples)
     kind = replace(KIND, encoder=None if encoder is None else str(encoder), skip=0 if is_long else KIND.skip)
+    if epochs == "auto" and examples is not None and not encoder and _needs_fewer_epochs(examples):
+        epochs = _FEWER_EPOCHS
     train = {"optimizers": [OPTIMIZER], "losses": [loss], "learning_rates": rates}
     # On so many rows, a small share validates well enough, and a second fit with them would gain nothing.
     split = {"validation": SLIGHT_VALIDATION} if examples is not None and len(examples) >= MANY_ROWS else {}
@@ -62,6 +66,12 @@ def small_grid(
             "model": model,
         }
     )
+
+
+def _needs_fewer_epochs(examples: Examples) -> bool:
+    """Tell whether AdaGrad is done before `auto` ends, which also has slower optimizers to suit."""
+    outputs = examples.targets.outputs
+    return outputs.exclusive and outputs.scores <= MOST_DENSE_SCORES and len(examples) in _MIDDLING_ROWS
 
 
 def _ranks(params: Params) -> bool:

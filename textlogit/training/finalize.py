@@ -14,7 +14,7 @@ from textlogit.features.statistics import Supervision
 from textlogit.inference.head import Threshold
 from textlogit.inference.model import Model
 from textlogit.inference.scorer import Scorer
-from textlogit.parallel.threads import thread_map
+from textlogit.parallel.threads import thread_map, together
 from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
@@ -69,13 +69,19 @@ def finalize(
 
     def model_of(scorer: Scorer, fitted: FittedHead, rows: ndarray | None) -> Model:
         """Without `rows`, it is only for scoring, and keeps nothing of its training rows."""
-        scorer = replace(scorer, weights=fitted.mixing.applied_to(scorer.weights)) if fitted.mixing else scorer
         head, separator = replace(fitted.head, promised=promised), dataset.examples.origin.label_separator
         if rows is None:
-            return Model(maker.finish(scorer), head, Strings.of([]), separator)
-        profile = profile_of(dataset, rows, training.targets, answers, maker.max_size)
-        model = Model(scorer, head, _common_words(maker, rows), separator, profile)
-        return replace(model, scorer=maker.finish(scorer, model))
+            return Model(maker.finish(scorer, fitted.mixing), head, Strings.of([]), separator)
+
+        def described() -> Model:
+            profile = profile_of(dataset, rows, training.targets, answers, maker.max_size)
+            return Model(scorer, head, _common_words(maker, rows), separator, profile)
+
+        if maker.max_size:  # The rest of the file decides how much room the weights have.
+            finished = maker.finish(scorer, fitted.mixing, model := described())
+        else:
+            finished, model = together(lambda: maker.finish(scorer, fitted.mixing), described)
+        return replace(model, scorer=finished)
 
     model = model_of(scorer, fitted, rows)
     if cross_validate and held_out:

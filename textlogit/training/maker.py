@@ -11,6 +11,7 @@ from textlogit.inference.storage import Contents, encoded
 from textlogit.settings.params import Kind, Params
 from textlogit.settings.sizes import bytes_of
 from textlogit.text.dataset import Dataset
+from textlogit.training.mixing import Mixing
 from textlogit.training.runs import Result
 from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.shrinking import bytes_for_scorer, rounded, rounded_within, within
@@ -35,8 +36,9 @@ class ScorerMaker:
         train = partial(train_scorer, self.dataset, rows, self.kind, self.winner.run, self.params)
         return within(self._room(self.max_size), train) if self.max_size else train()
 
-    def finish(self, scorer: Scorer, model: Contents | None = None) -> Scorer:
-        """Round the weights. Given the model that the scorer is for, its whole file keeps to the largest size."""
+    def finish(self, scorer: Scorer, mixing: Mixing | None = None, model: Contents | None = None) -> Scorer:
+        """Mix and round the weights. Given the model that they are for, its whole file keeps to the largest size."""
+        scorer = replace(scorer, weights=mixing.applied_to(scorer.weights)) if mixing else scorer
         if self.max_size and model:
             return rounded_within(self.max_size, scorer, lambda own: len(encoded(replace(model, scorer=own))))
         if self.max_size:
