@@ -1,7 +1,7 @@
 """The names of the files in which an ONNX graph keeps its weights.
 
-ONNX Runtime does not tell them, and the onnx package would be a large dependency for one field. So this walks the
-graph's protocol buffer, with the field numbers of onnx.proto, and copies no weights.
+ONNX Runtime does not tell them, and the onnx package would copy all weights at every check of the files. So this walks
+the graph's protocol buffer, with the field numbers of onnx.proto.
 """
 
 from collections.abc import Iterator

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from textlogit.arithmetic import ceil_div
+from textlogit.encoder.int8 import with_int8_products
 from textlogit.encoder.recipe import POOLINGS, read_recipe
-from textlogit.encoder.source import GRAPHS, EncoderId, data_files, read_files
+from textlogit.encoder.source import GRAPHS, EncoderId, data_files, read_files, require_extra
 from textlogit.errors import InputError
 
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
@@ -24,6 +25,8 @@ class Runtime:
     """Safe to share among threads."""
 
     def __init__(self, encoder: EncoderId) -> None:
+        if encoder.int8:
+            require_extra("onnx")
         files = read_files(encoder)
         graph = next(graph for graph in GRAPHS if graph in files)
         self.name = encoder.name
@@ -33,7 +36,8 @@ class Runtime:
             self.prefix, self.suffix = _special_tokens(self.tokenizer)
         weights = {location: files[path] for location, path in data_files(self.name, graph, files[graph]).items()}
         with self._explaining("ONNX file"):
-            self.session = _session(files[graph], weights)
+            rewritten = with_int8_products(files[graph], weights) if encoder.int8 else None
+            self.session = _session(rewritten or files[graph], weights)
         self.inputs = [node.name for node in self.session.get_inputs()]
         required = [node.name for node in self.session.get_inputs() if not node.type.startswith("optional")]
         if unfed := [name for name in required if name not in INPUTS]:

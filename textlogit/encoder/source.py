@@ -33,11 +33,12 @@ class EncoderId:
     name: str
     revision: str
     checksum: str
+    int8: bool = False  # Whether its products with weights run in 8-bit integers
 
 
 def identify(name: str, revision: str | None = None) -> EncoderId:
     """Pin a local folder or a Hugging Face model (OWNER/MODEL[@REVISION]), downloading it if it is not cached."""
-    _require_extra()
+    require_extra()
     if folder := local_folder(name):
         if revision:
             raise InputError(f"the encoder {name} is a folder, so it has no revision {revision}; leave that out")
@@ -51,7 +52,7 @@ def identify(name: str, revision: str | None = None) -> EncoderId:
 
 def read_files(encoder: EncoderId) -> dict[str, bytes]:
     """Return every file that decides the vectors, by its path in the model, if the checksum is the recorded one."""
-    _require_extra()
+    require_extra()
     if not encoder.revision:
         return _verified(encoder, Path(encoder.name))
     # The checksum proves a cached copy whole, whichever program cached it. If it is not, the Hub may have the rest.
@@ -82,8 +83,8 @@ def data_files(name: str, graph: str, content: bytes) -> dict[str, str]:
     return paths
 
 
-def _require_extra() -> None:
-    if not all(find_spec(package) for package in ("huggingface_hub", "onnxruntime", "tokenizers")):
+def require_extra(*others: str) -> None:
+    if not all(find_spec(package) for package in ("huggingface_hub", "onnxruntime", "tokenizers", *others)):
         raise missing_extra("a sentence encoder", "encoder")
 
 

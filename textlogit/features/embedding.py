@@ -27,10 +27,17 @@ def sentence_vectors(
     return encode(encoder, without_tokens(texts.to_list(), removed, tokenizer), run_jobs)
 
 
+def encoder_named(name: str) -> EncoderId:
+    """Pin the encoder, in the faster form where that suits it."""
+    from textlogit.encoder.fastest import fastest
+
+    return fastest(identify(name))
+
+
 def with_vectors(dataset: Dataset, name: str | None, settings: Preprocess) -> Dataset:
     """Return the dataset with every text encoded by the named encoder, if there is one."""
     if name is None:
         return dataset
-    encoder = identify(name)
+    encoder = encoder_named(name)
     vectors = sentence_vectors(encoder, dataset.texts, settings.remove_tokens, settings.tokenizer)
     return replace(dataset, encoded=Encoded(encoder, vectors))
