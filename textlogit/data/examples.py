@@ -24,14 +24,30 @@ class Origin:
     columns: Columns = field(default_factory=Columns)
     group_column: str | None = None
     label_separator: str | None = None  # Between the labels of a cell
-    skipped: int = 0  # Rows that could not be used
+    skipped: int = 0  # Rows with no text, no label or no weight
     test_only_classes: int = 0  # The last so many classes stand only in test rows, so no model learns of them.
     lacks_test: bool = False  # Only validation rows were given, so the test rows are still to be drawn.
 
 
 @dataclass(frozen=True, eq=False)
+class Unlabelled:
+    """Rows with a text and no label, except those that the user has set aside for validation or test."""
+
+    inputs: Inputs
+    rows: ndarray  # As `Examples.rows`
+    groups: ndarray | None = None  # A group that labelled rows have too has their number.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: ndarray) -> "Unlabelled":
+        groups = None if self.groups is None else self.groups[places]
+        return Unlabelled(self.inputs.take(places), self.rows[places], groups)
+
+
+@dataclass(frozen=True, eq=False)
 class Examples:
-    """The usable rows of a table. Every array, and `others`, has one entry for each."""
+    """The labelled rows of a table. Every array, and `others`, has one entry for each."""
 
     inputs: Inputs
     targets: Targets
@@ -41,6 +57,7 @@ class Examples:
     table_rows: ndarray | None = None  # See `rows`.
     others: "pa.Table | None" = None  # The columns with no role
     origin: Origin = field(default_factory=Origin)
+    unlabelled: Unlabelled | None = None
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from numpy import ndarray
 
 from textlogit.arrays.arrow import Column, from_numpy, strings, to_numpy
-from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin
-from textlogit.data.inputs import Columns
+from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin, Unlabelled
+from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.label_columns import read_labels
 from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.data.source import SourceTable, read_source
@@ -20,6 +20,8 @@ from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data
 from textlogit.tables.cells import distinct_cells, has_content
 from textlogit.tables.names import is_made_up
+
+_MANY_UNLABELLED = 50  # Fewer are more likely slips, so each is named.
 
 
 def read_examples(data: Data, tell: Tell = ignore) -> Examples:
@@ -47,6 +49,10 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         raise InputError(f"{source.name} has no row with both a text and a label in the columns {taken}; fill them in")
     places, is_skipped = candidates[labels.is_labelled], is_row & ~has_text
     is_skipped[candidates[~labels.is_labelled]] = True
+    unlabelled = _not_held_out(source, candidates[~labels.is_labelled])
+    if len(unlabelled) >= _MANY_UNLABELLED:
+        is_skipped[unlabelled] = False
+        notes.append(f"{len(unlabelled):,} rows have no label. No score counts them.")
     if skipped := (np.flatnonzero(is_skipped) + 1).tolist():
         plural = "s" * (len(skipped) > 1)
         notes.append(f"Skipped {len(skipped):,} row{plural} with no text or no label: row{plural} {listed(skipped)}.")
@@ -65,21 +71,54 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         test_only_classes=test_only,
         lacks_test=data.validation is not None and data.test is None and split_column is None,
     )
+    groups, other_groups = _groups(source, places, unlabelled)
     tell(f"Read {is_row.sum():,} rows with {len(targets.classes):,} labels from {source.name}.")
     for note in notes:
         tell(note)
     return Examples(
-        inputs=inputs_of(
-            [table[name] for name in roles.texts], [table[name] for name in roles.categories], source.name, rows
-        ),
+        inputs=_inputs_at(source, table, rows),
         targets=targets,
         weights=None if weights is None else _checked_weights(weights[places], places, source),
-        groups=number_groups(table[roles.group]) if roles.group else None,
+        groups=groups,
         given_split=split,
         table_rows=rows,
         others=table.drop_columns(list(replace(roles, split=split_column).names)),
         origin=origin,
+        unlabelled=_unlabelled_at(source, unlabelled, other_groups) if len(unlabelled) else None,
     )
+
+
+def _inputs_at(source: SourceTable, table: pa.Table, rows: ndarray) -> Inputs:
+    texts, categories = ([table[name] for name in own] for own in (source.roles.texts, source.roles.categories))
+    return inputs_of(texts, categories, source.name, rows)
+
+
+def _not_held_out(source: SourceTable, places: ndarray) -> ndarray:
+    """Leave out the rows of held-out files, and those that the split column marks as validation or test."""
+    places = places[places < source.own_rows]
+    if source.roles.split is None or not len(places):
+        return places
+    parts = _parts_in(_taken(source.table.select([source.roles.split]), places).column(0))
+    return places[~np.isin(parts, (VALIDATION, TEST))]
+
+
+def _unlabelled_at(source: SourceTable, places: ndarray, groups: ndarray | None) -> Unlabelled:
+    table = _taken(source.table.select([*source.roles.texts, *source.roles.categories]), places)
+    return Unlabelled(_inputs_at(source, table, places + 1), places + 1, groups)
+
+
+def _groups(source: SourceTable, labelled: ndarray, unlabelled: ndarray) -> tuple[ndarray | None, ndarray | None]:
+    """Number the groups of both kinds of rows. Those without a labelled row come last."""
+    if source.roles.group is None:
+        return None, None
+    column = source.table.select([source.roles.group])
+    own = number_groups(_taken(column, labelled).column(0))
+    if not len(unlabelled):
+        return own, None
+    common = number_groups(column.column(0))
+    numbers = len(own) + np.arange(common.max() + 1)
+    numbers[common[labelled]] = own
+    return own, numbers[common[unlabelled]]
 
 
 def _is_row(source: SourceTable, first_rows: int | None) -> ndarray:
@@ -161,13 +200,10 @@ def _given_split(
 def _split_by_column(
     column: Column, name: str, rows: ndarray, source: str, data: Data, notes: list[str]
 ) -> ndarray | None:
-    codes, values = distinct_cells(column)
-    words = pc.utf8_lower(pc.utf8_trim_whitespace(values))
-    matches = [to_numpy(pc.equal(words, word)) for word in strings(PARTS)]
-    split = np.select(matches, [TRAIN, VALIDATION, TEST], -1).astype(np.int8)[codes]
+    split = _parts_in(column)
     if split.min() < 0:
         at = int(split.argmin())
-        problem = f"row {rows[at]} has {shown(values[codes[at]].as_py())}, not train, validation or test"
+        problem = f"row {rows[at]} has {shown(column[at].as_py() or '')}, not train, validation or test"
         if data.split is not None:
             raise InputError(f"{source}: in the split column {shown(name)}, {problem}; correct that cell")
         notes.append(f"Did not split by the column {shown(name)}: {problem}.")
@@ -178,6 +214,14 @@ def _split_by_column(
     sizes = ", ".join(f"{count:,} {word}" for word, count in zip(PARTS, counts, strict=True))
     notes.append(f"Split as the column {shown(name)} says: {sizes}.")
     return split
+
+
+def _parts_in(column: Column) -> ndarray:
+    """Return the part that each cell names, or -1."""
+    codes, values = distinct_cells(column)
+    words = pc.utf8_lower(pc.utf8_trim_whitespace(values))
+    matches = [to_numpy(pc.equal(words, word)) for word in strings(PARTS)]
+    return np.select(matches, [TRAIN, VALIDATION, TEST], -1).astype(np.int8)[codes]
 
 
 def _test_only_classes_last(
