@@ -2,7 +2,13 @@
 
 # As in pyproject.toml. Advice names these, since textlogit's own name would send pip to an index that does not have it.
 EXTRAS = {
-    "encoder": ["huggingface_hub>=2.0", "onnx>=1.20", "onnxruntime>=1.24.1", "tokenizers>=0.23.3"],
+    "encoder": [
+        "huggingface_hub>=2.0",
+        "onnx>=1.20",
+        "onnxruntime>=1.24.1",
+        "threadpoolctl>=3.5",
+        "tokenizers>=0.23.3",
+    ],
     "dask": ["distributed>=2025.1"],
     "serve": ["pydantic>=2.9", "starlette>=1.0", "uvicorn>=0.59", "uvloop>=0.22.1; sys_platform != 'win32'"],
 }

@@ -17,6 +17,15 @@ MAX_FEATURES_WITH_LONE_NGRAMS = 2**19  # A larger vocabulary drops what one row 
 MAX_WEIGHTS = 2**28  # Features × classes, where a run has them all
 MAX_SPELLED_CHARACTERS = 100  # The start of a word that gives character n-grams.
 
+# Past these, nothing is refused: a sample of the rows is taught. They bound the time that a teacher takes.
+MAX_POOL_ROWS = 32_000  # Unlabelled and made-up ones together
+MAX_POOL_BYTES, MAX_POOL_BYTES_WITHOUT_TEACHER = 4_000_000, 16_000_000
+MAX_TEACHER_ROWS, MAX_TEACHER_BYTES = 16_000, 2_000_000  # Of the labelled rows that it reads
+MAX_TEACHER_SCORES = 2**25  # Those rows × classes
+MAX_TEACHER_CHARACTERS = 4_000  # The start of a text that it reads
+MAX_TEACHER_WORDS = 25_000  # Of its own list, and again of the table
+MAX_TEACHER_WORD_WEIGHTS = 2**22  # Those words × classes
+
 # Past these, the rows are handled a shard at a time.
 MAX_TOKENS_COUNTED_AT_ONCE = 2**21
 MAX_TOKENS_IN_MATRIX = 2**23

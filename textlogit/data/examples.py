@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 PARTS = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
+MANY_UNLABELLED = 50  # Fewer rows without a label are more likely slips.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a model reads of each row: its texts and its categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,14 @@ class Columns:
 class Inputs:
     texts: tuple[Strings, ...]  # One for each text column
     categories: tuple[Strings, ...] = ()
+
+    @staticmethod
+    def join(parts: Sequence["Inputs"]) -> "Inputs":
+        """Put rows of the same columns one after another."""
+        texts, categories = (
+            zip(*(getattr(part, name) for part in parts), strict=True) for name in ("texts", "categories")
+        )
+        return Inputs(tuple(map(Strings.join, texts)), tuple(map(Strings.join, categories)))
 
     def __len__(self) -> int:
         return len(self.texts[0])

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy import ndarray
 
 from textlogit.arrays.arrow import Column, from_numpy, strings, to_numpy
-from textlogit.data.examples import PARTS, TEST, TRAIN, VALIDATION, Examples, Origin, Unlabelled
+from textlogit.data.examples import MANY_UNLABELLED, PARTS, TEST, TRAIN, VALIDATION, Examples, Origin, Unlabelled
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.label_columns import read_labels
 from textlogit.data.labels import KEEP_WHOLE, label_separator
@@ -20,8 +20,6 @@ from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data
 from textlogit.tables.cells import distinct_cells, has_content
 from textlogit.tables.names import is_made_up
-
-_MANY_UNLABELLED = 50  # Fewer are more likely slips, so each is named.
 
 
 def read_examples(data: Data, tell: Tell = ignore) -> Examples:
@@ -50,7 +48,7 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
     places, is_skipped = candidates[labels.is_labelled], is_row & ~has_text
     is_skipped[candidates[~labels.is_labelled]] = True
     unlabelled = _not_held_out(source, candidates[~labels.is_labelled])
-    if len(unlabelled) >= _MANY_UNLABELLED:
+    if len(unlabelled) >= MANY_UNLABELLED:
         is_skipped[unlabelled] = False
         notes.append(f"{len(unlabelled):,} rows have no label. No score counts them.")
     if skipped := (np.flatnonzero(is_skipped) + 1).tolist():

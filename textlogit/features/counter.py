@@ -115,6 +115,14 @@ def _count(rows: Sequences, patterns: Patterns, vocabulary: Vocabulary, grow: bo
     return Csr.trimmed(matrix)
 
 
+def word_columns(tokens: Tokens, vocabulary: Vocabulary, grow: bool = False) -> ndarray:
+    """Return the number that each distinct word has as an n-gram, or -1. `grow` adds those that have none."""
+    each_word = tokens.keys, np.arange(len(tokens.keys), dtype=np.int32), np.arange(len(tokens.keys) + 1)
+    counts, columns = count(each_word, Patterns.words(1, 1), vocabulary, grow), np.full(len(tokens.keys), -1, np.int32)
+    columns[lengths_of(counts.indptr) > 0] = counts.indices
+    return columns
+
+
 def word_counts(tokens: Tokens) -> Csr:
     """Return rows × words counts. Column i is `tokens.words[i]`."""
     most, indptr = len(tokens.ids) + 1, np.zeros(len(tokens.offsets), np.int64)

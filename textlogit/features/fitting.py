@@ -13,6 +13,7 @@ from textlogit.features.streamed import AnyMatrix, matrix_of
 from textlogit.features.weightings import row_length
 from textlogit.settings.params import Ngrams, Selection
 from textlogit.text.tokenized import Tokenized
+from textlogit.text.tokens import Tokens
 
 
 def fit_features(
@@ -23,12 +24,17 @@ def fit_features(
     vectors: ndarray | None = None,
     with_crosses: bool = True,
     vocabularies: Mapping[Reading, Vocabulary] | None = None,
+    more_words: Tokens | None = None,
 ) -> tuple[Featurizer, AnyMatrix]:
-    """Return what these training rows teach, and their matrix. Given `vocabularies` are taken as they are."""
+    """Return what these training rows teach, and their matrix. Given `vocabularies` are taken as they are.
+
+    `more_words` get columns in the block that all texts share.
+    """
     readings = [own for own in readings_for(tokenized, ngrams) if with_crosses or own.role != "cross"]
     given = vocabularies or {}
+    more = {Reading(): more_words}
     fitted = [
-        fit_block(own, own.ngrams(ngrams), selection, own.tokens(tokenized), supervision, given.get(own))
+        fit_block(own, own.ngrams(ngrams), selection, own.tokens(tokenized), supervision, given.get(own), more.get(own))
         for own in readings
     ]
     featurizer = Featurizer(tuple(block for block, _ in fitted), row_length(supervision.targets.outputs))

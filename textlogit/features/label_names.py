@@ -18,10 +18,17 @@ from textlogit.text.tokenized import Tokenized, tokenize_inputs
 _COPIES = 3
 
 
+def names_as_texts(classes: ndarray) -> tuple[ndarray, list[str]]:
+    """Return the classes whose names are more than a number, and those names with spaces between their words."""
+    texts = [re.sub(r"[\W_]+", " ", str(label)) for label in classes]
+    named = [at for at, text in enumerate(texts) if any(map(str.isalpha, text))]
+    return np.array(named, np.int32), [texts[at] for at in named]
+
+
 def name_rows(classes: ndarray, like: Tokenized, settings: Preprocess) -> tuple[Tokenized, Targets]:
-    """Return rows with the same columns as `like`. A label that is a mere number gets none."""
-    words = [re.sub(r"[\W_]+", " ", str(label)) for label in classes]
-    labels = np.array([at for at, name in enumerate(words) if any(map(str.isalpha, name))] * _COPIES, np.int32)
-    names, empty = Strings.of([words[at] for at in labels]), Strings.of([""] * len(labels))
+    """Return rows with the same columns as `like`."""
+    named, texts = names_as_texts(classes)
+    labels = np.tile(named, _COPIES)
+    names, empty = Strings.of(texts * _COPIES), Strings.of([""] * len(labels))
     inputs = Inputs((names, *[empty] * (like.text_columns - 1)), (empty,) * len(like.categories))
     return tokenize_inputs(inputs, settings), Targets(classes, labels, np.arange(len(labels) + 1))

@@ -9,7 +9,7 @@ from textlogit.arrays.csr import Csr
 from textlogit.arrays.summing import sum_of
 from textlogit.arrays.vocabulary import Vocabulary
 from textlogit.features.block import Block, count_features
-from textlogit.features.counter import Patterns, count
+from textlogit.features.counter import word_columns
 from textlogit.features.matrix import Matrix
 from textlogit.features.readings import Reading
 from textlogit.features.statistics import ColumnStatistics, Supervision, chi_squared, rows_with_columns
@@ -21,7 +21,7 @@ from textlogit.text.tokens import Tokens
 # Among a million n-grams of one family, about two pairs share a key, and an unknown n-gram is taken for a known one
 # once in 270,000 times. Each further bit would halve that, and add a bit for each n-gram to the model's file.
 KEY_BITS = 38
-_SINGLE_WORDS = Patterns.words(1, 1)
+_FEWEST_ROWS = 0.3  # What a word that no training row has is taken to have
 
 
 def fit_block(
@@ -31,10 +31,11 @@ def fit_block(
     tokens: Tokens,
     supervision: Supervision,
     vocabulary: Vocabulary | None = None,
+    more_words: Tokens | None = None,
 ) -> tuple[Block, Matrix | None]:
     """Return what these training rows teach and, unless they were too many to count at once, their matrix.
 
-    A given vocabulary is taken as it is.
+    A given vocabulary is taken as it is. Otherwise `more_words`, and all of the rows' own, get a column each.
     """
     weighting, is_large = WEIGHTINGS[ngrams.weighting], len(tokens.ids) > limits.MAX_TOKENS_COUNTED_AT_ONCE
     counts = None
@@ -54,6 +55,10 @@ def fit_block(
         if not is_kept.all():
             vocabulary = vocabulary.take(np.flatnonzero(is_kept))
             counts = counts and counts.of_columns(is_kept)
+        if more_words is not None:
+            for words in (tokens, more_words):
+                word_columns(words, vocabulary, grow=True)
+            counts = None
     # Class counts are learnt from all the counts, and describe a training row in another way than a new one.
     if is_sampled := is_large and weighting.has_ngram_columns:
         statistics = _statistics_by_shards(ngrams, tokens, vocabulary, supervision)
@@ -65,7 +70,7 @@ def fit_block(
     arrays = weighting.fit(counts, statistics)
     matrix = weighting.apply_to_training(counts, arrays, statistics)
     matrix.presence = statistics.presence if weighting.has_ngram_columns else None
-    shares = (statistics.rows_with / len(tokens)).astype(np.float32)
+    shares = (np.maximum(statistics.rows_with, _FEWEST_ROWS) / len(tokens)).astype(np.float32)
     block = Block(reading, ngrams, vocabulary, arrays, weighting.emphasis(counts, statistics), shares)
     return block, None if is_sampled else block.emphasized(matrix)
 
@@ -108,9 +113,8 @@ def _statistics_by_shards(
 
 def _is_word(vocabulary: Vocabulary, tokens: Tokens) -> ndarray:
     """Tell which n-grams are single words. One row's word may be all that a rare class has to go by."""
-    each_word = tokens.keys, np.arange(len(tokens.keys), dtype=np.int32), np.arange(len(tokens.keys) + 1)
-    is_word = np.zeros(len(vocabulary), bool)
-    is_word[count(each_word, _SINGLE_WORDS, vocabulary).indices] = True
+    is_word, columns = np.zeros(len(vocabulary), bool), word_columns(tokens, vocabulary)
+    is_word[columns[columns >= 0]] = True
     return is_word
 
 

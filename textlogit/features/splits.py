@@ -18,6 +18,7 @@ from textlogit.features.statistics import Supervision
 from textlogit.features.streamed import AnyMatrix, matrix_of
 from textlogit.settings.params import Kind, Params, Selection
 from textlogit.text.dataset import Dataset
+from textlogit.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def fit_rows(
     with_crosses: bool = True,
     for_sparse_weights: bool = False,
     vocabularies: Mapping[Reading, Vocabulary] | None = None,
+    more_words: Tokens | None = None,
 ) -> tuple[Featurizer, Part]:
     """Learn the features from these rows. With several labels a row, rows of the labels' names follow them.
 
@@ -65,7 +67,7 @@ def fit_rows(
     most = None if for_sparse_weights else limits.MAX_WEIGHTS // len(targets.classes)
     selection, supervision = Selection(min_df, kind.top_k, most), Supervision(targets, weights)
     featurizer, matrix = fit_features(
-        kind.ngrams, selection, tokenized, supervision, vectors, with_crosses, vocabularies
+        kind.ngrams, selection, tokenized, supervision, vectors, with_crosses, vocabularies, more_words
     )
     return featurizer, Part(matrix, targets, weights)
 

@@ -89,5 +89,9 @@ def matrix_of(featurizer: Featurizer, tokenized: Tokenized, vectors: ndarray | N
     return featurizer.transform(tokenized, vectors)
 
 
+def changed(matrix: AnyMatrix, change: Callable[[Matrix], Matrix]) -> AnyMatrix:
+    return change(matrix) if isinstance(matrix, Matrix) else replace(matrix, changes=(*matrix.changes, change))
+
+
 def whole(matrix: AnyMatrix) -> Matrix:
     return matrix if isinstance(matrix, Matrix) else matrix.take(np.arange(len(matrix)))

@@ -6,10 +6,10 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.csr import Csr
-from textlogit.arrays.ragged import offsets_of, row_numbers
+from textlogit.arrays.ragged import lengths_of, offsets_of, row_numbers
 from textlogit.arrays.weight_tables import WeightTable, dense_rows, last_row, with_full_rows
 from textlogit.features.matrix import Matrix
-from textlogit.kernels.simd import LANES
+from textlogit.kernels.simd import LANES, padded
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,18 @@ class Weights:
         if isinstance(self.table, Csr):
             return Weights(self.table.take(features), self.lanes)
         return Weights.dense(self.table.take(features, axis=0))
+
+    def plus(self, features: ndarray, values: ndarray) -> "Weights":
+        """Return the weights with features × scores values added to these rows, which are all different."""
+        if not isinstance(self.table, Csr):
+            summed = Weights.dense(self.numbers)
+            summed.numbers[features] += values
+            return summed
+        is_full = lengths_of(self.table.indptr) == padded(self.lanes)
+        is_full[features] = True
+        table = with_full_rows(self.table, self.lanes, is_full)
+        table.data[table.indptr[features, None] + np.arange(self.lanes)] += values
+        return Weights(table, self.lanes)
 
     def with_numbers(self, numbers: ndarray) -> "Weights":
         """Return other weights in the places of `numbers`."""

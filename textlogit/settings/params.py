@@ -144,6 +144,8 @@ class Finalize:
     recall: Promises | None = None
     all_rows: bool = False
     max_size: int | str | None = None  # settings/sizes.py reads it.
+    teacher: str | None = None
+    max_unlabelled: Whole | Literal["auto"] = "auto"
     refit: bool = True
     calibrate: bool = True
     mix_classes: bool = True

@@ -13,6 +13,7 @@ from textlogit.data.split import related_rows, split_rows
 from textlogit.data.targets import Targets
 from textlogit.encoder.source import EncoderId
 from textlogit.settings.params import Params, Preprocess
+from textlogit.text.pool import Pool
 from textlogit.text.tokenized import Tokenized, tokenize_inputs
 from textlogit.text.tokens import Tokens
 
@@ -29,6 +30,7 @@ class Dataset:
     tokenized: Tokenized
     split: ndarray  # int8: TRAIN, VALIDATION or TEST
     encoded: Encoded | None = None  # For a feature kind with an encoder
+    pool: Pool | None = None  # What else a model may learn from
 
     def __len__(self) -> int:
         return len(self.split)
@@ -81,8 +83,8 @@ class Dataset:
         return self.encoded.vectors[rows] if self.encoded else None
 
     def retokenized(self, settings: Preprocess) -> "Dataset":
-        """Return the dataset with other tokens, and without sentence vectors, which came from the old ones."""
-        return replace(self, tokenized=tokenize_inputs(self.examples.inputs, settings), encoded=None)
+        """Return the dataset with other tokens, and without sentence vectors or a pool, which came from the old ones."""
+        return replace(self, tokenized=tokenize_inputs(self.examples.inputs, settings), encoded=None, pool=None)
 
 
 def one_row_each(units: ndarray) -> ndarray:

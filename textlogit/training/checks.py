@@ -30,6 +30,11 @@ def check_params(params: Params) -> None:
     for name in params.features.use:
         check_choice("features.use", name, kinds)
         _check_kind(name, kinds[name])
+        if params.model.teacher and kinds[name].encoder:
+            raise InputError(
+                "a teacher makes a model that needs no encoder; give only one of --teacher and --encoder "
+                f"(in params.yaml, set model.teacher to null, or take {name} out of features.use)"
+            )
     if params.split.validation + params.split.test >= 1:
         raise InputError("split.validation and split.test leave no rows to train on; make their sum less than 1")
     _check_size_of_grid(params)

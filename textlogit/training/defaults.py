@@ -40,11 +40,14 @@ def small_grid(
     recall: Any = None,
     all_rows: bool = False,
     max_size: int | str | None = None,
+    teacher: str | Path | None = None,
+    max_unlabelled: int | str = "auto",
     examples: Examples | None = None,
 ) -> Params:
     """Return the settings of `textlogit train` and `TextClassifier`, for these examples."""
     name = "relevance" if encoder is None else "embedding"
     model = {"metric": metric, "precision": precision, "recall": recall, "all_rows": all_rows, "max_size": max_size}
+    model |= {"teacher": None if teacher is None else str(teacher), "max_unlabelled": max_unlabelled}
     loss, rate = LOSS, RATE
     if examples is not None and examples.targets.outputs.is_shared and _ranks(parse_params({"model": model})):
         loss, rate = _RANKING_LOSS, _RANKING_RATE

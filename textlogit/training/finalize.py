@@ -1,7 +1,9 @@
 """Turning the winning run into a model: train it again on all that it may see, and fit its head on held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -18,6 +20,7 @@ from textlogit.parallel.threads import thread_map, together
 from textlogit.settings.params import Params
 from textlogit.settings.promises import promises_of
 from textlogit.text.dataset import Dataset
+from textlogit.text.tokens import Tokens
 from textlogit.text.words import common_words
 from textlogit.training.defaults import MANY_ROWS, SLIGHT_VALIDATION
 from textlogit.training.folds import Fold, fold_numbers, wants_folds
@@ -27,6 +30,8 @@ from textlogit.training.profiling import answer_profile, profile_of
 from textlogit.training.promising import thresholds_for
 from textlogit.training.runs import Result
 from textlogit.training.shrinking import words_within
+from textlogit.training.student import Student
+from textlogit.training.teaching import Teaching, compare
 
 _ROWS_FOR_WORDS = 100_000
 
@@ -41,6 +46,17 @@ class Tested(NamedTuple):
 class Final(NamedTuple):
     model: Model  # To save
     tested: list[Tested]  # The test rows or, with cross-validation, each fold
+    teaching: Teaching | None = None  # Where a student was tried
+
+
+class _Trial(NamedTuple):
+    """One way to train, done on the final rows and on any folds."""
+
+    maker: ScorerMaker
+    scorer: Scorer
+    folds: list[Fold]
+    held_out: HeldOut | None
+    student: Student  # That gave `scorer`
 
 
 def finalize(
@@ -52,16 +68,13 @@ def finalize(
     """
     rows = np.arange(len(dataset)) if cross_validate else final_rows(dataset, params)
     maker = ScorerMaker(dataset, winner, params)
-    ready = None if maker.max_size else ready
     numbers = fold_numbers(dataset, rows, params.seed) if cross_validate or wants_folds(dataset, rows, params) else None
-    if numbers is None:
-        folds, scorer = [], ready or maker.train(rows)
-        held_out = _of_validation(maker, scorer if len(rows) == len(dataset.rows(TRAIN)) else None)
-    else:
-        others = [rows[numbers != number] for number in np.unique(numbers)]
-        *scorers, scorer = [*thread_map(maker.train, others if ready else [*others, rows]), *filter(None, [ready])]
-        folds = [Fold(rows[numbers == number], own) for number, own in zip(np.unique(numbers), scorers, strict=True)]
-        held_out = _of_folds(maker, folds)
+    trial, teaching = _try(maker, rows, numbers, None if maker.max_size else ready), None
+    if dataset.pool is not None and not winner.run.encoder_weight:  # The pool has no vectors of that encoder.
+        taught = _try(replace(maker, teaches=True), rows, numbers)
+        teaching = _judge(taught, trial)
+        trial = taught if teaching.is_used else trial
+    maker, scorer, folds, held_out, _ = trial
     training = Supervision(dataset.taught_targets(rows), dataset.weights_of(rows))
     fitted = fit_head(held_out, training, params)
     promised = _promised(fitted, held_out, params)
@@ -91,11 +104,47 @@ def finalize(
             np.delete(np.arange(ends[-1]), slice(end - len(f.rows), end)) for f, end in zip(folds, ends, strict=True)
         )
         heads = (fit_head(held_out.take(own), training, params) for own in rests)
-        return Final(model, [Tested(f.rows, model_of(f.scorer, h, None)) for f, h in zip(folds, heads, strict=True)])
+        tested = [Tested(f.rows, model_of(f.scorer, h, None)) for f, h in zip(folds, heads, strict=True)]
+        return Final(model, tested, teaching)
     tested = [Tested(test, model)] if len(test := dataset.rows(TEST)) and not cross_validate else []
     if params.model.all_rows and len(learnable := _learnable_rows(dataset)) > len(rows):
         model = model_of(maker.train(learnable), fitted, learnable)
-    return Final(model, tested)
+    return Final(model, tested, teaching)
+
+
+def _try(maker: ScorerMaker, rows: ndarray, numbers: ndarray | None, ready: Scorer | None = None) -> _Trial:
+    """`numbers` are the rows' folds, if there are any."""
+
+    def final() -> tuple[Student, Scorer]:
+        return (student := maker.student(rows)), ready or maker.trained(student)
+
+    if numbers is None:
+        student, scorer = final()
+        held_out = _of_validation(maker, scorer if len(rows) == len(maker.dataset.rows(TRAIN)) else None)
+        return _Trial(maker, scorer, [], held_out, student)
+
+    def fold(number: int) -> Fold:
+        return Fold(rows[numbers == number], maker.train(rows[numbers != number]))
+
+    jobs: list[Callable[[], Any]] = [*(partial(fold, number) for number in np.unique(numbers)), final]
+    *folds, (student, scorer) = thread_map(lambda job: job(), jobs)
+    return _Trial(maker, scorer, folds, _of_folds(maker, folds), student)
+
+
+def _judge(taught: _Trial, plain: _Trial) -> Teaching:
+    student, settings = taught.student, taught.maker.params.model
+    record = Teaching(
+        settings.teacher, bool(settings.teacher), student.unlabelled, student.made_up, student.teacher_share
+    )
+    if not (student.unlabelled or student.teacher_share):
+        return replace(record, is_used=False)
+    if taught.held_out is None or plain.held_out is None:
+        return record
+    judges = np.arange(len(taught.held_out.targets))
+    if taught.folds:  # The test rows have no say.
+        judges = judges[taught.maker.dataset.split[np.concatenate([fold.rows for fold in taught.folds])] != TEST]
+    is_used, *scores = compare(taught.held_out.take(judges), plain.held_out.take(judges), settings)
+    return replace(record, is_used=is_used, score_with=scores[0], score_without=scores[1])
 
 
 def _of_folds(maker: ScorerMaker, folds: list[Fold]) -> HeldOut:
@@ -109,7 +158,7 @@ def _of_validation(maker: ScorerMaker, unrefitted: Scorer | None) -> HeldOut | N
     dataset = maker.dataset
     if not len(rows := dataset.rows(VALIDATION)):
         return None
-    if (scores := maker.winner.validation_outputs) is None or unrefitted or maker.max_size:
+    if (scores := maker.winner.validation_outputs) is None or unrefitted or maker.max_size or maker.teaches:
         scores = maker.held_out_scores(unrefitted or maker.train(dataset.rows(TRAIN)), rows)
     return HeldOut(scores, dataset.taught_targets(rows), dataset.groups_of(rows))
 
@@ -138,5 +187,8 @@ def final_rows(dataset: Dataset, params: Params) -> ndarray:
 
 def _common_words(maker: ScorerMaker, rows: ndarray) -> Strings:
     """Return the commonest words of these rows. A word that stands only once, such as an address, is left out."""
-    words = common_words(maker.dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS)))
+    tokens = maker.dataset.tokens.take(evenly_spaced(rows, at_most=_ROWS_FOR_WORDS))
+    if maker.teaches and (pool := maker.dataset.pool):
+        tokens = Tokens.join([tokens, pool.tokenized.joined.take(np.arange(pool.unlabelled))])
+    words = common_words(tokens)
     return words_within(maker.max_size, words) if maker.max_size else words

@@ -21,6 +21,7 @@ from textlogit.training.runs import Result
 from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.sparsity import allows_sparse_weights
 from textlogit.training.sweep import Scored, SweepSettings, ranked_class, record_scores
+from textlogit.training.teaching import Teaching
 
 _MOST_TOKENS_TWICE = 2**21  # Up to this size, two sets of matrices fit in memory together.
 
@@ -33,6 +34,7 @@ class Fit:
     winner: int  # Index into `results`
     model: Model  # The one to save. With `all_rows` or cross-validation, it has seen the test rows too.
     tested: list[Tested]
+    teaching: Teaching | None = None
 
     @property
     def is_cross_validated(self) -> bool:

@@ -15,6 +15,7 @@ from textlogit.training.mixing import Mixing
 from textlogit.training.runs import Result
 from textlogit.training.scorers import score_rows, train_scorer
 from textlogit.training.shrinking import bytes_for_scorer, rounded, rounded_within, within
+from textlogit.training.student import Student, student_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class ScorerMaker:
     dataset: Dataset
     winner: Result
     params: Params
+    teaches: bool = False  # Whether the dataset's pool is learnt from too
 
     @property
     def kind(self) -> Kind:
@@ -33,8 +35,15 @@ class ScorerMaker:
 
     def train(self, rows: ndarray) -> Scorer:
         """Return a scorer whose weights are not yet rounded."""
-        train = partial(train_scorer, self.dataset, rows, self.kind, self.winner.run, self.params)
-        return within(self._room(self.max_size), train) if self.max_size else train()
+        return self.trained(self.student(rows))
+
+    def student(self, rows: ndarray) -> Student:
+        """Without `teaches`, it learns from these rows alone."""
+        settings = self.dataset, rows, self.kind, self.winner.run, self.params
+        return student_of(*settings) if self.teaches else Student(partial(train_scorer, *settings))
+
+    def trained(self, student: Student) -> Scorer:
+        return within(self._room(self.max_size), student.train) if self.max_size else student.train(None)
 
     def finish(self, scorer: Scorer, mixing: Mixing | None = None, model: Contents | None = None) -> Scorer:
         """Mix and round the weights. Given the model that they are for, its whole file keeps to the largest size."""

@@ -6,12 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.csr import Csr
 from textlogit.errors import InputError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
+from textlogit.features.streamed import changed
+from textlogit.features.word_vectors import Projection, WordVectors
 from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
+from textlogit.parallel.blas import one_blas_thread
 from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
@@ -21,22 +25,34 @@ from textlogit.training.runs import Run
 from textlogit.training.shrinking import Vocabularies
 from textlogit.training.sparsity import allows_sparse_weights
 
+_ROWS_FOR_LENGTHS = 2_000
+
 
 def train_scorer(
-    dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Params, vocabularies: Vocabularies | None = None
+    dataset: Dataset,
+    rows: ndarray,
+    kind: Kind,
+    run: Run,
+    params: Params,
+    vocabularies: Vocabularies | None = None,
+    words: WordVectors | None = None,
 ) -> Scorer:
     """Fit the features and train one run of the grid on these rows. Given `vocabularies` are taken as they are."""
     if not run.encoder_weight:
         kind = replace(kind, encoder=None)
     # Without a refit, the model must be the grid's run, whose n-grams had to suit every optimizer.
     may_be_sparse = params.model.refit and allows_sparse_weights((run.optimizer,), (run.l2,), params.train)
-    featurizer, part = fit_rows(dataset, kind, rows, params, run.cross_weight > 0, may_be_sparse, vocabularies)
+    listed = words.words.take(np.arange(words.listed)) if words else None
+    featurizer, part = fit_rows(dataset, kind, rows, params, run.cross_weight > 0, may_be_sparse, vocabularies, listed)
     run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
-    checkpoints = descend(
-        run.view_of(part.matrix, featurizer.spans), part.supervision, [run], params.train, params.seed
-    )
+    matrix, projection = run.view_of(part.matrix, featurizer.spans), None
+    if words:
+        sample = matrix.take(evenly_spaced(np.arange(len(matrix)), at_most=_ROWS_FOR_LENGTHS))
+        matrix = changed(matrix, projection := Projection.fit(words, featurizer.blocks[0], sample))
+    checkpoints = descend(matrix, part.supervision, [run], params.train, params.seed)
     [(_, trained)], lanes = deque(checkpoints, maxlen=1), part.targets.outputs.scores
     weights = Weights(trained, lanes) if isinstance(trained, Csr) else Weights.dense(trained[:, :lanes])
+    weights = _fold_vectors(weights, projection) if projection else weights
     featurizer = _fold_factors(featurizer, run, weights)
     if not np.isfinite(weights.numbers).all():
         raise InputError(
@@ -45,6 +61,15 @@ def train_scorer(
     encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None
     hidden = params.preprocess.remove_tokens if encoder else ()
     return Scorer(dataset.examples.origin.columns, params.preprocess, featurizer, weights, encoder, hidden)
+
+
+def _fold_vectors(weights: Weights, projection: Projection) -> Weights:
+    """Return the weights without those of the projection's columns, but with the same scores."""
+    vectors, dimensions = projection.table[: len(projection.columns)], projection.table.shape[1]
+    with one_blas_thread():
+        of_words = vectors @ weights.of_vectors(dimensions)
+    others = np.append(np.arange(len(weights) - 1 - dimensions), len(weights) - 1)
+    return weights.take(others).plus(projection.columns, of_words)
 
 
 def _fold_factors(featurizer: Featurizer, run: Run, weights: Weights) -> Featurizer:

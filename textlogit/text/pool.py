@@ -1,0 +1,43 @@
+"""Rows without a true label that a model may learn from, and what a teacher makes of them."""
+
+from dataclasses import dataclass
+
+from numpy import ndarray
+
+from textlogit.arrays.strings import Strings
+from textlogit.data.inputs import Inputs
+from textlogit.encoder.source import EncoderId
+from textlogit.text.tokenized import Tokenized
+
+NO_ROW = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """A teacher's vectors. All are float32, of length 1, and made without any row's label."""
+
+    encoder: EncoderId
+    of_pool: ndarray
+    rows: ndarray  # The labelled rows that were encoded, in rising order
+    of_rows: ndarray
+    named_classes: ndarray  # The classes whose names are words
+    of_names: ndarray
+    words: Strings  # Tokens: first the encoder's own list, and then others of the table
+    listed_words: int  # How many are of that list
+    of_words: ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The table's unlabelled rows, and after them any made-up ones. None equals another, or a labelled row."""
+
+    inputs: Inputs
+    tokenized: Tokenized
+    unlabelled: int  # How many are the table's own
+    # Rows × 2: labelled rows that each was made from or shares a group with, or NO_ROW. A model that must not see one
+    # of those must not see this row either.
+    ties: ndarray
+    knowledge: Knowledge | None = None
+
+    def __len__(self) -> int:
+        return len(self.ties)
