@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the file, row, column or parameter, and the way out."""
 
 
+class TooFewLabelsError(InputError):
+    """A table that is sound, but has too few labels to train on."""
+
+
 def missing_extra(feature: str, extra: str) -> InputError:
     """Return the error for a feature whose optional dependencies are not installed."""
     packages = " ".join(f'"{package}"' for package in EXTRAS[extra])

@@ -27,6 +27,7 @@ class Origin:
     skipped: int = 0  # Rows with no text, no label or no weight
     test_only_classes: int = 0  # The last so many classes stand only in test rows, so no model learns of them.
     lacks_test: bool = False  # Only validation rows were given, so the test rows are still to be drawn.
+    suggested_rows: tuple[int, ...] = ()  # The labelled rows that `textlogit suggest` chose, as `Examples.rows`
 
 
 @dataclass(frozen=True, eq=False)

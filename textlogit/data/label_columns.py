@@ -23,10 +23,12 @@ from textlogit.data.labels import (
 )
 from textlogit.data.roles import flags
 from textlogit.data.targets import Targets
-from textlogit.errors import InputError
+from textlogit.errors import InputError, TooFewLabelsError
 from textlogit.messages import Tell, counted, listed, shown
 from textlogit.settings.params import Data
 from textlogit.tables.cells import distinct_cells
+
+_FIRST_LABELS = 50  # So many rows may well have a class each. More are a column of identifiers.
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,12 @@ def _are_indicators(by_cell: list[list[str]]) -> bool:
 def _check_count(count: int, rows: int | None, where: str, classes: Sequence[str] | ndarray = ()) -> None:
     way_out = f"name the column of labels with {flags('label')}"
     if count == rows and count > 1:
-        raise InputError(f"{where} has a different label in every row; {way_out}")
+        error = TooFewLabelsError if count <= _FIRST_LABELS else InputError
+        raise error(f"{where} has a different label in every row; {way_out}")
     if count > limits.MAX_CLASSES:
         raise InputError(f"{where} has {count:,} labels, more than {limits.MAX_CLASSES:,}; merge some, or {way_out}")
     if count == 1:
-        raise InputError(f"{where} has only the label {shown(classes[0])}; add rows with another, or {way_out}")
+        raise TooFewLabelsError(f"{where} has only the label {shown(classes[0])}; add rows with another, or {way_out}")
 
 
 def yes_or_no_columns(table: pa.Table, rows: ndarray, source: str) -> tuple[Targets, ndarray]:

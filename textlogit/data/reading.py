@@ -13,13 +13,14 @@ from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.label_columns import read_labels
 from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.data.source import SourceTable, read_source
+from textlogit.data.suggested import has_label, repeated_rows, suggested_among
 from textlogit.data.table_inputs import inputs_of
 from textlogit.data.targets import Targets
-from textlogit.errors import InputError
+from textlogit.errors import InputError, TooFewLabelsError
 from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data
 from textlogit.tables.cells import distinct_cells, has_content
-from textlogit.tables.names import is_made_up
+from textlogit.tables.names import SUGGEST_COLUMNS, is_made_up
 
 _MANY_UNLABELLED = 50  # Fewer are more likely slips, so each is named.
 
@@ -33,8 +34,8 @@ def read_examples(data: Data, tell: Tell = ignore) -> Examples:
 
 def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Examples:
     roles, notes = source.roles, list[str]()
-    is_row = _is_row(source, data.first_rows)
-    has_text = is_row & np.logical_or.reduce([has_content(source.table[name]) for name in roles.texts])
+    is_row = _is_row(source, data)
+    has_text = is_row & rows_with_text(source)
     weights = _weights(source) if roles.weight else None
     candidates = np.flatnonzero(has_text if weights is None else has_text & (weights != 0))
     if zeros := int(has_text.sum()) - len(candidates):
@@ -46,7 +47,9 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         raise InputError(f"{source.name}: every weight in the column {shown(str(roles.weight))} is 0; correct them")
     if not own or not len(labels.targets.labels):
         taken = listed([*roles.texts, *roles.labels])
-        raise InputError(f"{source.name} has no row with both a text and a label in the columns {taken}; fill them in")
+        raise TooFewLabelsError(
+            f"{source.name} has no row with both a text and a label in the columns {taken}; fill them in"
+        )
     places, is_skipped = candidates[labels.is_labelled], is_row & ~has_text
     is_skipped[candidates[~labels.is_labelled]] = True
     unlabelled = _not_held_out(source, candidates[~labels.is_labelled])
@@ -70,6 +73,7 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         skipped=int(is_row.sum()) - len(rows),
         test_only_classes=test_only,
         lacks_test=data.validation is not None and data.test is None and split_column is None,
+        suggested_rows=suggested_among(table, rows),
     )
     groups, other_groups = _groups(source, places, unlabelled)
     tell(f"Read {is_row.sum():,} rows with {len(targets.classes):,} labels from {source.name}.")
@@ -82,10 +86,26 @@ def examples_in(source: SourceTable, data: Data, tell: Tell = ignore) -> Example
         groups=groups,
         given_split=split,
         table_rows=rows,
-        others=table.drop_columns(list(replace(roles, split=split_column).names)),
+        others=_others(table, replace(roles, split=split_column).names),
         origin=origin,
         unlabelled=_unlabelled_at(source, unlabelled, other_groups) if len(unlabelled) else None,
     )
+
+
+def unlabelled_in(source: SourceTable, data: Data) -> Unlabelled:
+    """Return the unlabelled rows alone, which a table has even if `examples_in` finds too few labels in it."""
+    is_used = _is_row(source, data) & rows_with_text(source) & ~has_label(source.table, source.roles, data)
+    if source.roles.weight:
+        is_used &= _weights(source) != 0
+    return _unlabelled_at(source, _not_held_out(source, np.flatnonzero(is_used)), None)
+
+
+def rows_with_text(source: SourceTable) -> ndarray:
+    return np.logical_or.reduce([has_content(source.table[name]) for name in source.roles.texts])
+
+
+def _others(table: pa.Table, used: tuple[str, ...]) -> pa.Table:
+    return table.drop_columns([name for name in table.column_names if name in (*used, *SUGGEST_COLUMNS)])
 
 
 def _inputs_at(source: SourceTable, table: pa.Table, rows: ndarray) -> Inputs:
@@ -98,13 +118,18 @@ def _not_held_out(source: SourceTable, places: ndarray) -> ndarray:
     places = places[places < source.own_rows]
     if source.roles.split is None or not len(places):
         return places
-    parts = _parts_in(_taken(source.table.select([source.roles.split]), places).column(0))
+    parts = parts_in(_taken(source.table.select([source.roles.split]), places).column(0))
     return places[~np.isin(parts, (VALIDATION, TEST))]
 
 
 def _unlabelled_at(source: SourceTable, places: ndarray, groups: ndarray | None) -> Unlabelled:
+    return Unlabelled(inputs_in(source, places), places + 1, groups)
+
+
+def inputs_in(source: SourceTable, places: ndarray) -> Inputs:
+    """`places` are in rising order."""
     table = _taken(source.table.select([*source.roles.texts, *source.roles.categories]), places)
-    return Unlabelled(_inputs_at(source, table, places + 1), places + 1, groups)
+    return _inputs_at(source, table, places + 1)
 
 
 def _groups(source: SourceTable, labelled: ndarray, unlabelled: ndarray) -> tuple[ndarray | None, ndarray | None]:
@@ -121,11 +146,12 @@ def _groups(source: SourceTable, labelled: ndarray, unlabelled: ndarray) -> tupl
     return own, numbers[common[unlabelled]]
 
 
-def _is_row(source: SourceTable, first_rows: int | None) -> ndarray:
-    """Tell which rows count. A blank line, which is all nulls, only takes a number."""
+def _is_row(source: SourceTable, data: Data) -> ndarray:
+    """Tell which rows count. A blank line, which is all nulls, only takes a number, and so does a repeated row."""
     is_row = np.logical_or.reduce([to_numpy(column.is_valid()) for column in source.table.columns])
-    if first_rows is not None:
-        is_row[first_rows : source.own_rows] = False
+    if data.first_rows is not None:
+        is_row[data.first_rows : source.own_rows] = False
+    is_row[repeated_rows(source, data)] = False
     return is_row
 
 
@@ -180,7 +206,7 @@ def _given_split(
     """Return the parts that the split column and the held-out files give, and that column if it was obeyed."""
     own, name = int(np.searchsorted(rows, source.own_rows, "right")), source.roles.split
     if not own:
-        raise InputError(f"{source.name} has no row with both a text and a label; fill them in")
+        raise TooFewLabelsError(f"{source.name} has no row with both a text and a label; fill them in")
     by_column = _split_by_column(table[name][:own], name, rows, source.name, data, notes) if name else None
     if data.validation is None and data.test is None:
         return by_column, None if by_column is None else name
@@ -200,7 +226,7 @@ def _given_split(
 def _split_by_column(
     column: Column, name: str, rows: ndarray, source: str, data: Data, notes: list[str]
 ) -> ndarray | None:
-    split = _parts_in(column)
+    split = parts_in(column)
     if split.min() < 0:
         at = int(split.argmin())
         problem = f"row {rows[at]} has {shown(column[at].as_py() or '')}, not train, validation or test"
@@ -210,13 +236,15 @@ def _split_by_column(
         return None
     counts = np.bincount(split, minlength=len(PARTS))
     if not counts[TRAIN]:
-        raise InputError(f"{source}: the split column {shown(name)} has no train row; mark some, or remove the column")
+        raise TooFewLabelsError(
+            f"{source}: the split column {shown(name)} has no train row; mark some, or remove the column"
+        )
     sizes = ", ".join(f"{count:,} {word}" for word, count in zip(PARTS, counts, strict=True))
     notes.append(f"Split as the column {shown(name)} says: {sizes}.")
     return split
 
 
-def _parts_in(column: Column) -> ndarray:
+def parts_in(column: Column) -> ndarray:
     """Return the part that each cell names, or -1."""
     codes, values = distinct_cells(column)
     words = pc.utf8_lower(pc.utf8_trim_whitespace(values))
@@ -235,7 +263,9 @@ def _test_only_classes_last(
         return targets, 0
     names, others = targets.classes[is_test_only].tolist(), targets.classes[~is_test_only].tolist()
     if len(others) < 2:
-        raise InputError(f"{source}: the rows to train on have only the label {listed(others)}; add rows with another")
+        raise TooFewLabelsError(
+            f"{source}: the rows to train on have only the label {listed(others)}; add rows with another"
+        )
     notes.append(
         f"Training never sees {counted(len(names), 'label')} of the test rows: {listed(names, 5)}. "
         f"That counts as {counted(int(uses[is_test_only].sum()), 'error')}."

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from textlogit.arrays.arrow import from_numpy
 from textlogit.data.examples import PARTS
 from textlogit.data.labels import KEEP_WHOLE, label_separator
 from textlogit.errors import InputError
 from textlogit.messages import Tell, listed, shown
 from textlogit.settings.params import Data, as_tuple
-from textlogit.tables.cells import NUMBER, text_table
-from textlogit.tables.names import fold, last_word, role_of
+from textlogit.tables.cells import NUMBER, has_content, text_column, text_table
+from textlogit.tables.names import SUGGEST_COLUMNS, fold, last_word, role_of
 
-_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS, _FEW_VALUES = 2_000, 100
 # A word has letters and no digits. Two Chinese or Japanese characters count as one.
 _WORD = re.compile(r"[぀-鿿]{1,2}|(?<![\w/@.-])[^\W\d_぀-鿿]+(?![\w/@]|:/)")
 _GENERAL_WORDS = ("class", "category", "score", "topic", "tag", "type", "类别", "分类", "类型")
@@ -56,7 +57,7 @@ def _profiles(table: pa.Table, taken: Collection[str | None]) -> list[_Profile]:
     sample = pa.concat_tables([table.slice(start, 100) for start in range(0, len(table) + 1, step)])
     sample, profiles = text_table(sample), []
     for name in table.column_names:
-        if name not in taken:
+        if name not in taken and name not in SUGGEST_COLUMNS:
             values = [fold(value[:500]) for value in sample[name].to_pylist() if value and value.strip()]
             words = sum(len(_WORD.findall(value)) for value in values if not _is_date(value))
             profiles.append(_Profile(name, role_of(name), values, words / max(len(sample), 1)))
@@ -88,6 +89,11 @@ def named_column(table: pa.Table, role: str, given: str | None, source: object) 
     if given is not None and name is None:
         found = listed(table.column_names)
         raise InputError(f"{source} has no column {shown(given)} (found: {found}); correct {flags(role)}")
+    if name in SUGGEST_COLUMNS:
+        raise InputError(
+            f"{source}: the column {shown(name)} was written by `textlogit suggest`, and cannot be the {role}; "
+            f"name one of the table's own with {flags(role)}"
+        )
     return name
 
 
@@ -127,7 +133,7 @@ def _text_candidates(table: pa.Table, taken: Collection[str | None]) -> list[str
 
 def infer_label_column(table: pa.Table, source: object, taken: Collection[str | None], separator: str | None) -> str:
     """Return the one column whose values repeat as labels do, preferring those named like labels."""
-    profiles = [p for p in _profiles(table, taken) if p.values]
+    profiles = [p for p in _label_profiles(table, taken) if p.values]
     # Sets of labels seldom repeat, so only its name or the separator tells a column of them.
     lists = [p for p in profiles if last_word(p.name) in _LIST_WORDS or (separator and p.role == "label")]
     if separated := [p.name for p in lists if separator and any(separator in value for value in p.values)]:
@@ -138,6 +144,42 @@ def infer_label_column(table: pa.Table, source: object, taken: Collection[str | 
     if all(_may_be_a_detail(p.name, [other.name for other in profiles]) for p in named):
         named = []
     return only_column([p.name for p in named or profiles], table, "label", source)
+
+
+def _label_profiles(table: pa.Table, taken: Collection[str | None]) -> list[_Profile]:
+    """A sample would miss a few labels among many rows, so a column named like labels is judged by its filled cells."""
+
+    def of_filled_cells(name: str) -> _Profile:
+        return _profiles(table.select([name]).filter(from_numpy(has_content(text_column(table[name])))), ())[0]
+
+    return [
+        of_filled_cells(p.name) if _is_named_like_labels(p.name) and len(p.values) < _FEW_VALUES else p
+        for p in _profiles(table, taken)
+    ]
+
+
+def _is_named_like_labels(name: str) -> bool:
+    return role_of(name) == "label" or last_word(name) in _LIST_WORDS
+
+
+def label_column_to_fill(table: pa.Table, source: object, taken: Collection[str | None]) -> str | None:
+    """Return the column that labelling goes on in, which may still be empty, or None if the table seems to have none.
+
+    A full column counts only by its name: in a table that nobody has labelled, a channel or a shop is no label.
+    """
+    profiles = _label_profiles(table, taken)
+    with_gaps = [p for p in profiles if not has_content(text_column(table[p.name])).all()]
+    named = [p for p in profiles if _is_named_like_labels(p.name)]
+    sure = [p for p in named if not _may_be_a_detail(p.name, [])]
+    for candidates in (
+        [p for p in sure if p in with_gaps],
+        [p for p in named if p in with_gaps],
+        [p for p in with_gaps if p.role is None and _could_label(p)],
+        [p for p in sure if _could_label(p)],
+    ):
+        if candidates:
+            return only_column([p.name for p in candidates], table, "label", source)
+    return None
 
 
 def _may_be_a_detail(name: str, rivals: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Reading the table to train on: its files, any held-out files, and what their names and metadata say."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import accumulate
@@ -19,9 +20,10 @@ from textlogit.messages import Tell, counted, ignore, listed, shown
 from textlogit.settings.params import Data, as_tuple
 from textlogit.tables.cells import checked_texts
 from textlogit.tables.folders import WORKBOOKS, TableFile
-from textlogit.tables.names import fold
+from textlogit.tables.names import SUGGESTED_ROW, fold
 from textlogit.tables.read import TableReader
 from textlogit.tables.source import ReadOptions, suffix_of
+from textlogit.tables.suggestions import has_suggestions
 
 _PART_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -42,7 +44,10 @@ class SourceTable:
     validation_rows: int = 0
 
 
-def read_source(data: Data, tell: Tell = ignore) -> SourceTable:
+def read_source(
+    data: Data, tell: Tell = ignore, give_roles: Callable[[pa.Table, str, Data, Tell], SourceTable] | None = None
+) -> SourceTable:
+    """`give_roles` takes the place of `with_roles`."""
     paths = as_tuple(data.source)
     if len(paths) == 1 and is_description(paths[0]):
         table, name = load_corpus(paths[0]), paths[0]
@@ -53,7 +58,7 @@ def read_source(data: Data, tell: Tell = ignore) -> SourceTable:
         table, name = whole_table(reader), str(reader)
     if data.validation and data.test and Path(data.validation).resolve() == Path(data.test).resolve():
         raise InputError(f"{data.test} is both the validation and the test file, so its score would flatter; give one")
-    source = with_roles(table, name, data, tell)
+    source = (give_roles or with_roles)(table, name, data, tell)
     for part, path in (("validation", data.validation), ("test", data.test)):
         if path is not None:
             source = _with_held_out(source, part, path, data, tell)
@@ -108,11 +113,21 @@ def whole_table(reader: TableReader) -> pa.Table:
         more = f" and {len(rows) - _LISTED_FILES:,} more" if len(rows) > _LISTED_FILES else ""
         reader.tell(f"Read {counted(len(rows), 'file')} as one table: {', '.join(starts[:_LISTED_FILES])}{more}.")
     parts = list(map(_part_named_by, reader.files))
-    if "train" in parts and {"validation", "test"} & set(parts) and "split" not in map(fold, table.column_names):
+    if "train" in parts and {"validation", "test"} & set(parts) and not _has_split_column(table):
         reader.tell("The files' names give the column 'split'; a file that names no part is train.")
         numbers = np.repeat([PARTS.index(part or "train") for part in parts], rows)
+        table = table.select([name for name in table.column_names if name != "split"])
         table = table.append_column("split", strings(PARTS).take(from_numpy(numbers)))
     return table
+
+
+def _has_split_column(table: pa.Table) -> bool:
+    """One that only suggested rows have is a copy of what the files' names gave."""
+    columns = [table[name] for name in table.column_names if fold(name) == "split"]
+    if has_suggestions(table):
+        is_own = table[SUGGESTED_ROW].is_null()
+        return any(len(column.filter(is_own).drop_null()) for column in columns)
+    return bool(columns)
 
 
 def _part_named_by(file: TableFile) -> str | None:

@@ -23,6 +23,7 @@ from textlogit.inference.streaming import columns_to_read
 from textlogit.messages import Tell, counted, listed, shown
 from textlogit.settings.params import Data, as_tuple
 from textlogit.tables.cells import checked_texts, distinct_cells, has_content, text_column
+from textlogit.tables.names import SUGGEST_COLUMNS
 from textlogit.tables.read import TableReader
 from textlogit.text.dataset import Dataset, Encoded
 
@@ -102,7 +103,7 @@ def _label_columns(table: pa.Table, model: Model, inputs: Columns, reader: Table
     separator = label_separator(data.label_separator or model.label_separator)
     candidates = []
     for name in table.column_names:
-        if name not in inputs.names and name.lower() != "prediction":
+        if name not in (*inputs.names, *SUGGEST_COLUMNS) and name.lower() != "prediction":
             cells = filter(None, text_column(table[name][:_SAMPLE_ROWS]).to_pylist())
             keys = [label_key(label) for cell in cells for label in labels_in(cell, separator)]
             candidates += [name] if 2 * sum(key in known for key in keys) > len(keys) else []

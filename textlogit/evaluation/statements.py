@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.inference.model import Model
 from textlogit.messages import shown
@@ -10,6 +12,10 @@ from textlogit.training.fitting import Fit
 from textlogit.training.metrics import SCORE_NAMES, interval, mean_of
 
 _LISTED_CLASSES = 12
+HARDER_ROWS = (
+    "Suggested rows are harder than the rest, so a score on them may be too low. For a fair one, label rows drawn at "
+    "random, and give them as the test file."
+)
 
 
 def how_tested(fit: Fit) -> Iterator[str]:
@@ -20,6 +26,10 @@ def how_tested(fit: Fit) -> Iterator[str]:
         )
     elif fit.tested and fit.model is not fit.tested[0].model:
         yield "After the test, the saved model learnt from the test rows too."
+    if fit.tested and (suggested := fit.dataset.examples.origin.suggested_rows):
+        scored = fit.dataset.examples.rows[np.concatenate([own.rows for own in fit.tested])]
+        if count := int(np.isin(scored, suggested).sum()):
+            yield f"{count:,} of the {len(scored):,} scored rows came from `textlogit suggest`. {HARDER_ROWS}"
 
 
 def score_lines(evaluation: Evaluation, opening: str) -> Iterator[str]:

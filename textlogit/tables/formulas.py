@@ -7,6 +7,7 @@ from textlogit.arrays.arrow import EMPTY, Column, strings
 from textlogit.tables.cells import NUMBER, text_column
 
 [_APOSTROPHE] = strings(["'"])
+_FORMULA_START = r"[=+\-@\t\r]"
 
 
 def escaped(cells: Column) -> Column:
@@ -16,13 +17,17 @@ def escaped(cells: Column) -> Column:
     return pc.binary_join_element_wise(pc.if_else(is_formula, _APOSTROPHE, EMPTY), cells, EMPTY)
 
 
+def unescaped(cells: Column) -> Column:
+    return pc.replace_substring_regex(cells, f"^'({_FORMULA_START})", r"\1")
+
+
 def has_formulas(table: pa.Table) -> bool:
     return any(_formulas(text_column(column)) is not None for column in table.columns)
 
 
 def _formulas(cells: Column) -> Column | None:
     """Return whether each cell is one, or None if none is."""
-    if not pc.any(risky := pc.match_substring_regex(cells, r"^[=+\-@\t\r]")).as_py():
+    if not pc.any(risky := pc.match_substring_regex(cells, f"^{_FORMULA_START}")).as_py():
         return None
     is_formula = pc.and_not(risky, pc.match_substring_regex(cells, f"^{NUMBER}%?$"))
     return is_formula if pc.any(is_formula).as_py() else None

@@ -8,6 +8,9 @@ from textlogit import limits
 from textlogit.errors import InputError
 from textlogit.messages import shown
 
+# The columns that `textlogit suggest` adds. They never get a role.
+SUGGESTED_ROW, SUGGESTED_GUESS = SUGGEST_COLUMNS = ("suggested_row", "suggested_guess")
+
 _WORDS = {
     "text": "text review comment sentence phrase body content message tweet description feedback utterance document "
     "abstract question query narrative 文本 评论 内容 正文 句子 评价 留言 描述 评语",

@@ -20,6 +20,7 @@ from textlogit.tables.names import fold
 from textlogit.tables.records import JsonBatch
 from textlogit.tables.source import ReadOptions, Source, check_size, describe
 from textlogit.tables.stores import Location, location, size_of
+from textlogit.tables.suggestions import as_in_their_table, has_suggestions, with_own_options
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class TableReader:
         for file, batch in self._file_batches():
             size += batch.table.get_total_buffer_size()
             check_size(str(self), size, packed or size)
-            batches.append(Batch(convert(batch.table)))
+            batches.append(Batch(convert(as_in_their_table(batch).table)))
             rows[file] += len(batch)
         schemas = [batch.table.schema for batch in batches]
         schema = common_schema(schemas)
@@ -90,7 +91,13 @@ class TableReader:
         return common_schema([schema_of(batch) for _, batch in ahead])
 
     def _source(self, file: TableFile) -> Source:
-        return Source(file.path, self.options, self.tell)
+        return self._sources[file]
+
+    @cached_property
+    def _sources(self) -> dict[TableFile, Source]:
+        sources = {file: Source(file.path, self.options, self.tell) for file in self.files}
+        may_have_suggestions = self.options.to_train and len(self.paths) > 1
+        return {file: with_own_options(own) for file, own in sources.items()} if may_have_suggestions else sources
 
     def _file_batches(self, first_only: bool = False) -> Iterator[tuple[TableFile, Batch]]:
         """With `first_only`, stop after a file's first batch, if the others are sure to have the same columns."""
@@ -98,9 +105,12 @@ class TableReader:
         for file in self.files:
             batches = (with_partition(batch, file.partition) for batch in read_file(self._source(file)))
             first = next(batches)
-            names = names or first.table.column_names
-            has_free_keys = isinstance(first, JsonBatch)
-            spelling = {} if has_free_keys else self._spelling(file, first.table.column_names, names)
+            own, has_free_keys = first.table.column_names, isinstance(first, JsonBatch)
+            if has_suggestions(first.table):  # It has further columns: its own, and perhaps the label's or notes.
+                own = [name for name in own if fold(name) in map(fold, names)]
+            else:
+                names = names or own
+            spelling = {} if has_free_keys else self._spelling(file, own, names)
             for batch in [first] if first_only and not has_free_keys else chain([first], batches):
                 yield file, batch.renamed(spelling) if spelling else batch
             self.file_read()

@@ -38,7 +38,9 @@ class SheetBatch(Batch):
         return replace(super().filter(is_kept), cells=cells)
 
     def renamed(self, names: dict[str, str]) -> Self:
-        return replace(super().renamed(names), cells={names[name]: column for name, column in self.cells.items()})
+        return replace(
+            super().renamed(names), cells={names.get(name, name): column for name, column in self.cells.items()}
+        )
 
     def with_column(self, name: str, texts: Column) -> Self:
         return replace(super().with_column(name, texts), cells=self.cells | {name: texts.to_pylist()})
