@@ -95,6 +95,23 @@ def test_the_other_pages(project):
 
 
 @pytest.mark.slow
+def test_suggested_rows_are_labelled_and_trained_on(project, make_texts):
+    texts, labels = make_texts()
+    rows = [f"{text},{label if at < 50 else ''}" for at, (text, label) in enumerate(zip(texts, labels, strict=True))]
+    (project.path / "tickets.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    before_labelling, after = blocks("docs/suggest.md")
+    shell(project, before_labelling)
+    book = openpyxl.load_workbook(project.path / "next.xlsx")
+    for _, label, _, number in book.active.iter_rows(min_row=2):
+        label.value = labels[number.value - 1]
+    book.save(project.path / "next.xlsx")
+    assert "100 of the 150 scored rows came from" in shell(project, after)
+    assert (project.path / "next2.xlsx").exists()
+    printed = project.dvc("exp", "run", "evaluate", "-S", "data.source=[tickets.csv,next.xlsx]")
+    assert "scored rows came from `textlogit suggest`" in printed
+
+
+@pytest.mark.slow
 def test_a_model_is_exported_served_and_run_over_a_corpus(tmp_path):
     shutil.copytree(ROOT / "data/corpora", tmp_path / "data/corpora")
     steps = blocks("docs/deploy.md")

@@ -112,6 +112,13 @@ def build_parser() -> argparse.ArgumentParser:
     _labelled_table(audit)
     audit.add_argument("--suspects", metavar="FILE", help="write the likely wrong labels as a table to correct")
 
+    suggest = command("suggest", "list the unlabelled rows that are most worth labelling")
+    _labelled_table(suggest)
+    suggest.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a new .xlsx, .csv, .tsv, .parquet or .jsonl to fill in"
+    )
+    suggest.add_argument("--rows", type=_count, default=100, metavar="N", help="how many rows (default: 100)")
+
     export = command("export", "write a model with a classifier.py that needs only Python's standard library")
     export.add_argument("model", metavar="MODEL")
     export.add_argument("-o", "--output", required=True, metavar="FOLDER", help="the folder to write")

@@ -1,0 +1,1 @@
+"""`textlogit suggest`: which unlabelled rows to label next."""
