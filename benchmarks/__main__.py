@@ -23,6 +23,7 @@ from benchmarks.release import release
 from benchmarks.scale import scale
 from benchmarks.service import service
 from benchmarks.sizes import sizes
+from benchmarks.suggestions import suggest
 from benchmarks.tags import tags
 from benchmarks.threads import threads
 from benchmarks.trust import rare_recall, trust
@@ -30,7 +31,7 @@ from benchmarks.width import width
 
 Part = Callable[[Path], list[Section]]  # It gets an empty scratch folder.
 _TIMED = [kernels, processes, footprint, threads, scale, width, labels, encoder, cluster, internals]
-_ON_FOLDER = [*_TIMED, exported, service, corpus, trust]
+_ON_FOLDER = [*_TIMED, exported, service, corpus, trust, suggest]
 _WITH_MORE = {"prediction": lean_prediction, "sizes": sizes, "many_classes": many_classes}
 _OWN_OPTIONS = {"tags": "--tags", "columns": "--columns", "rare": "--rare", "previous": "--previous"}
 _OWN_OPTIONS["release"] = "FOLDER and --previous"

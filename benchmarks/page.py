@@ -27,6 +27,7 @@ _ORDER = [
     "Several columns",
     "Trust",
     "A promised recall",
+    "Suggested rows",
     "Counting and sweeping",
     "The descent loop and the machine",
     "Whole processes",

@@ -133,7 +133,8 @@ def test_a_table_that_was_sorted_since_loses_no_row(run, truth):
     run("suggest table.csv -o next.xlsx --rows 30")
     fill_in("next.xlsx", truth, 30)
     write_csv(Path("table.csv"), [("text", "label"), *sorted(tuple(row.values()) for row in rows_of("table.csv"))])
-    assert len(read_examples(Data(("table.csv", "next.xlsx")))) == 90
+    examples = read_examples(Data(("table.csv", "next.xlsx")))
+    assert (len(examples), len(examples.unlabelled)) == (90, 310)
     run("suggest next.xlsx table.csv -o more.xlsx --rows 400")
     texts = [row["text"] for name in ("next.xlsx", "more.xlsx") for row in rows_of(name)]
     assert sorted(texts) == sorted(list(truth)[60:])

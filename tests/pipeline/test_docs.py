@@ -107,7 +107,8 @@ def test_suggested_rows_are_labelled_and_trained_on(project, make_texts):
     book.save(project.path / "next.xlsx")
     assert "100 of the 150 scored rows came from" in shell(project, after)
     assert (project.path / "next2.xlsx").exists()
-    printed = project.dvc("exp", "run", "evaluate", "-S", "data.source=[tickets.csv,next.xlsx]")
+    shell(project, "mkdir labelled; mv tickets.csv next.xlsx labelled")
+    printed = project.dvc("exp", "run", "evaluate", "-S", "data.source=labelled", "-S", "data.group=null")
     assert "scored rows came from `textlogit suggest`" in printed
 
 

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy import ndarray
 
-from textlogit.arrays.arrow import from_numpy
+from textlogit.arrays.arrow import from_numpy, to_numpy
 from textlogit.data.labels import label_separator, labels_in
 from textlogit.data.roles import Roles
 from textlogit.data.source import SourceTable
 from textlogit.settings.params import Data
-from textlogit.tables.cells import distinct_cells, has_content, text_column
+from textlogit.tables.cells import distinct_cells, has_content, text_column, without_nulls
 from textlogit.tables.names import SUGGESTED_ROW
 from textlogit.tables.suggestions import has_suggestions
 
@@ -42,18 +43,30 @@ def has_label(table: pa.Table, roles: Roles, data: Data) -> ndarray:
 
 
 def suggested_pairs(source: SourceTable) -> Pairs:
-    """Pair each suggested row with the row whose number it gives, if that still has the same text."""
-    table, pairs = source.table, []
-    for copy in np.flatnonzero(is_suggested(table)).tolist():
-        number = str(table[SUGGESTED_ROW][copy].as_py()).strip().removesuffix(".0")
-        original = int(number) - 1 if number.isdecimal() and len(number) < 20 else -1
-        if (
-            0 <= original < source.own_rows
-            and original != copy
-            and _letters(source, original) == _letters(source, copy)
-        ):
-            pairs.append((original, copy))
+    """Pair each suggested row with the row whose number it gives or, if rows have moved, the first with its text."""
+    is_copy = is_suggested(source.table)
+    originals = {copy: _numbered_row(source, copy) for copy in np.flatnonzero(is_copy).tolist()}
+    if moved := [copy for copy, original in originals.items() if original is None]:
+        by_text = _first_rows_like(source, moved, ~is_copy)
+        originals |= {copy: by_text.get(_letters(source, copy)) for copy in moved}
+    pairs = [(original, copy) for copy, original in originals.items() if original is not None]
     return Pairs(*np.array(pairs, np.int64).reshape(-1, 2).T)
+
+
+def _numbered_row(source: SourceTable, copy: int) -> int | None:
+    number = str(source.table[SUGGESTED_ROW][copy].as_py()).strip().removesuffix(".0")
+    place = int(number) - 1 if number.isdecimal() and len(number) < 20 else -1
+    is_other_row = 0 <= place < source.own_rows and place != copy
+    return place if is_other_row and _letters(source, place) == _letters(source, copy) else None
+
+
+def _first_rows_like(source: SourceTable, copies: list[int], is_eligible: ndarray) -> dict[str, int]:
+    """Return rows that have the texts of some of these copies, by their `_letters`."""
+    for name in source.roles.texts:
+        cells = without_nulls(source.table[name])
+        is_eligible = is_eligible & to_numpy(pc.is_in(cells, cells.take(from_numpy(np.array(copies)))))
+    places = np.flatnonzero(is_eligible[: source.own_rows]).tolist()
+    return {_letters(source, place): place for place in reversed(places)}
 
 
 def _letters(source: SourceTable, place: int) -> str:

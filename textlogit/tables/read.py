@@ -22,6 +22,8 @@ from textlogit.tables.source import ReadOptions, Source, check_size, describe
 from textlogit.tables.stores import Location, location, size_of
 from textlogit.tables.suggestions import as_in_their_table, has_suggestions, with_own_options
 
+_MOST_PROBED_FILES = 100  # More are shards, whose starts are not worth reading twice.
+
 
 @dataclass(frozen=True)
 class TableReader:
@@ -96,7 +98,7 @@ class TableReader:
     @cached_property
     def _sources(self) -> dict[TableFile, Source]:
         sources = {file: Source(file.path, self.options, self.tell) for file in self.files}
-        may_have_suggestions = self.options.to_train and len(self.paths) > 1
+        may_have_suggestions = self.options.to_train and 1 < len(sources) <= _MOST_PROBED_FILES
         return {file: with_own_options(own) for file, own in sources.items()} if may_have_suggestions else sources
 
     def _file_batches(self, first_only: bool = False) -> Iterator[tuple[TableFile, Batch]]:
