@@ -39,7 +39,7 @@ def test_each_pick_removes_the_most_variance_from_a_posterior_computed_afresh():
         gains = {}
         for row in set(range(labelled, 45)) - set(seen):
             removed = doubts * (variances(seen) - variances([*seen, row]))
-            gains[row] = doubts[row - labelled] * np.delete(removed, row - labelled).sum()
+            gains[row] = (doubts * variances(seen))[row - labelled] * np.delete(removed, row - labelled).sum()
         seen.append(max(gains, key=gains.get))
     covariance = batch.after_labelling(prior, labelled)
     picks = batch.pick_batch(covariance, doubts, np.zeros(40, int), np.zeros(1), 15)

@@ -8,7 +8,7 @@ any of it is labelled: a row like many others removes much, and a row like a lab
 import numpy as np
 from numpy import ndarray
 
-NOISE = 0.3  # A label's variance, where a score's is 1
+NOISE = 0.1  # A label's variance, where a score's is 1
 _RARITY_POWER = 0.5
 
 
@@ -26,9 +26,10 @@ def after_labelling(covariance: ndarray, labelled: int) -> ndarray:
 def pick_batch(covariance: ndarray, doubts: ndarray, classes: ndarray, class_rows: ndarray, count: int) -> ndarray:
     """Return `count` rows, the best first. With C as the earlier picks leave it, each is the i with the greatest
 
-        doubts[i] × rarity[i] × sum(doubts[j] × C[i, j]² for j ≠ i) / (C[i, i] + NOISE)
+        doubts[i] × rarity[i] × C[i, i] × sum(doubts[j] × C[i, j]² for j ≠ i) / (C[i, i] + NOISE)
 
     `classes` are the rows' likely classes. Rarity falls with a class's rows, to which each pick adds one.
+    Without the factor C[i, i], a cluster of near copies would get several picks, only to average out their noise.
     """
     doubts, class_rows = doubts.astype(covariance.dtype), class_rows.astype(np.float64)
     variances, squares = covariance.diagonal().copy(), (covariance * covariance) @ doubts
@@ -36,7 +37,7 @@ def pick_batch(covariance: ndarray, doubts: ndarray, classes: ndarray, class_row
     picks = np.empty(count, np.int64)
     for done in range(count):
         removed = np.maximum(squares - doubts * variances**2, 0) / (variances + NOISE)
-        gains = removed * doubts / (1 + class_rows[classes]) ** _RARITY_POWER
+        gains = removed * doubts * np.maximum(variances, 0) / (1 + class_rows[classes]) ** _RARITY_POWER
         gains[picks[:done]] = -1
         picks[done] = pick = gains.argmax()
         earlier = steps[:done]
