@@ -83,6 +83,7 @@ def test_a_partly_filled_file_is_one_table_with_its_original(run, truth, name):
     assert (len(examples), len(examples.unlabelled), examples.others.column_names) == (85, 315, [])
     assert [[truth[text]] for text in examples.inputs.texts[0].to_list()] == examples.targets.to_lists()
     assert "25 of the 85 scored rows came from `textlogit suggest`" in run(f"train table.csv {name} -o model")
+    assert "25 of the 25 scored rows" in run(f"evaluate model {name}")
     assert "Left out 15 rows" in run(f"suggest table.csv {name} -o more.csv --rows 400")
     assert sorted(numbers_in(name) + numbers_in("more.csv")) == list(range(61, 401))
 

@@ -16,7 +16,7 @@ from textlogit.evaluation.comparison import compare
 from textlogit.evaluation.evaluate import Evaluation, evaluate
 from textlogit.evaluation.new_table import dataset_for, read_new_table
 from textlogit.evaluation.shift import Shift, find_shift, seen_share
-from textlogit.evaluation.statements import broken_promises, class_lines, promise_lines, score_lines
+from textlogit.evaluation.statements import broken_promises, class_lines, promise_lines, score_lines, suggested_lines
 from textlogit.evaluation.summary import scores_of_test
 from textlogit.inference.model import Model, load
 from textlogit.messages import counted
@@ -40,6 +40,7 @@ def run(arguments: Namespace) -> None:
     findings = [*_inflation(model, arguments.model, dataset), *shift.findings]
     statements, comparison = list(promise_lines(model, evaluation)), None
     if evaluation:
+        statements += suggested_lines(dataset, evaluation.rows)
         findings += [
             *baseline_findings(scores_on_test(dataset, evaluation), model.head),
             *broken_promises(model, evaluation, dataset),

@@ -15,6 +15,7 @@ from textlogit.data.labels import label_key, label_separator, labels_in
 from textlogit.data.reading import number_groups
 from textlogit.data.roles import flags, inference_note, matching_column, named_column, only_column
 from textlogit.data.source import reading_options, whole_table
+from textlogit.data.suggested import suggested_among
 from textlogit.data.table_inputs import inputs_of
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
@@ -79,7 +80,13 @@ def dataset_for(model: Model, name: str, new: NewTable) -> Dataset:
         targets,
         groups=number_groups(text_column(table[named_column(table, "group", group, reader)])) if group else None,
         table_rows=new.rows,
-        origin=Origin(str(reader), columns, group, test_only_classes=len(targets.classes) - len(model.classes_)),
+        origin=Origin(
+            str(reader),
+            columns,
+            group,
+            test_only_classes=len(targets.classes) - len(model.classes_),
+            suggested_rows=suggested_among(table, new.rows),
+        ),
     )
     encoder, vectors = model.scorer.encoder, model.scorer.vectors(inputs)
     encoded = Encoded(encoder, vectors) if encoder and vectors is not None else None

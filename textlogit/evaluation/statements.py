@@ -26,10 +26,14 @@ def how_tested(fit: Fit) -> Iterator[str]:
         )
     elif fit.tested and fit.model is not fit.tested[0].model:
         yield "After the test, the saved model learnt from the test rows too."
-    if fit.tested and (suggested := fit.dataset.examples.origin.suggested_rows):
-        scored = fit.dataset.examples.rows[np.concatenate([own.rows for own in fit.tested])]
-        if count := int(np.isin(scored, suggested).sum()):
-            yield f"{count:,} of the {len(scored):,} scored rows came from `textlogit suggest`. {HARDER_ROWS}"
+    if fit.tested:
+        yield from suggested_lines(fit.dataset, np.concatenate([own.rows for own in fit.tested]))
+
+
+def suggested_lines(dataset: Dataset, scored: np.ndarray) -> Iterator[str]:
+    examples = dataset.examples
+    if count := int(np.isin(examples.rows[scored], examples.origin.suggested_rows).sum()):
+        yield f"{count:,} of the {len(scored):,} scored rows came from `textlogit suggest`. {HARDER_ROWS}"
 
 
 def score_lines(evaluation: Evaluation, opening: str) -> Iterator[str]:
