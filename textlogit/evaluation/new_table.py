@@ -15,6 +15,7 @@ from textlogit.data.labels import label_key, label_separator, labels_in
 from textlogit.data.reading import number_groups
 from textlogit.data.roles import flags, inference_note, matching_column, named_column, only_column
 from textlogit.data.source import reading_options, whole_table
+from textlogit.data.suggested import suggested_among
 from textlogit.data.table_inputs import inputs_of
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
@@ -23,6 +24,7 @@ from textlogit.inference.streaming import columns_to_read
 from textlogit.messages import Tell, counted, listed, shown
 from textlogit.settings.params import Data, as_tuple
 from textlogit.tables.cells import checked_texts, distinct_cells, has_content, text_column
+from textlogit.tables.names import SUGGEST_COLUMNS
 from textlogit.tables.read import TableReader
 from textlogit.text.dataset import Dataset, Encoded
 
@@ -78,7 +80,13 @@ def dataset_for(model: Model, name: str, new: NewTable) -> Dataset:
         targets,
         groups=number_groups(text_column(table[named_column(table, "group", group, reader)])) if group else None,
         table_rows=new.rows,
-        origin=Origin(str(reader), columns, group, test_only_classes=len(targets.classes) - len(model.classes_)),
+        origin=Origin(
+            str(reader),
+            columns,
+            group,
+            test_only_classes=len(targets.classes) - len(model.classes_),
+            suggested_rows=suggested_among(table, new.rows),
+        ),
     )
     encoder, vectors = model.scorer.encoder, model.scorer.vectors(inputs)
     encoded = Encoded(encoder, vectors) if encoder and vectors is not None else None
@@ -102,7 +110,7 @@ def _label_columns(table: pa.Table, model: Model, inputs: Columns, reader: Table
     separator = label_separator(data.label_separator or model.label_separator)
     candidates = []
     for name in table.column_names:
-        if name not in inputs.names and name.lower() != "prediction":
+        if name not in (*inputs.names, *SUGGEST_COLUMNS) and name.lower() != "prediction":
             cells = filter(None, text_column(table[name][:_SAMPLE_ROWS]).to_pylist())
             keys = [label_key(label) for cell in cells for label in labels_in(cell, separator)]
             candidates += [name] if 2 * sum(key in known for key in keys) > len(keys) else []
