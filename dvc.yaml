@@ -33,7 +33,7 @@ stages:
       data/pipeline/settings/preprocess.json, data/pipeline/table.parquet,
       stages/preprocess.py,
     ]
-    outs: [data/pipeline/dataset.parquet]
+    outs: [data/pipeline/dataset.parquet, data/pipeline/pool.safetensors]
 
   featurize:
     foreach: ${features.use}
@@ -59,6 +59,7 @@ stages:
     cmd: python -m stages finalize
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/pool.safetensors,
       stages/finalize.py,
     ]
     outs: [models/model.safetensors, data/pipeline/winner.json, data/pipeline/tested.safetensors]
@@ -67,6 +68,7 @@ stages:
     cmd: python -m stages evaluate
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/pool.safetensors,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
       stages/evaluate.py,
     ]
@@ -92,6 +94,7 @@ stages:
     cmd: python -m stages audit
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/pool.safetensors,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
       stages/audit.py,
     ]
@@ -101,6 +104,7 @@ stages:
     cmd: python -m stages report
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
+      data/pipeline/pool.safetensors,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors, metrics/audit.json,
       stages/report.py,
     ]

@@ -126,6 +126,8 @@ model:
   recall: null  # {LABEL: 0.8} finds at least that share of the label's rows
   all_rows: false  # After the test, train the saved model on the test rows too
   max_size: null  # The largest model file, such as 1MB. null keeps all that matters
+  teacher: null  # An encoder to learn from in training only, such as Xenova/all-MiniLM-L6-v2
+  max_unlabelled: auto  # The most unlabelled rows to learn from. 0 uses none
   refit: true  # Train the winner again on train plus validation
   calibrate: true  # Fit a temperature for the probabilities
   mix_classes: true  # Let each class's score draw on the others', where validation shows a gain

@@ -14,7 +14,7 @@ from benchmarks.lean_peers import VowpalWabbit, lean_fasttext, seconds_in_forked
 from benchmarks.measure import Ratio, Section, Table, duration, timed
 from textlogit import TextClassifier
 from textlogit.report.style import house_style
-from textlogit.training.folds import SMALL_TABLE
+from textlogit.text.dataset import SMALL_TABLE
 
 MOST_CLASSES = 100  # A table with more has its own peers.
 _CHARACTERS = 30_000_000  # To predict, for each table

@@ -1,4 +1,4 @@
-"""Build one feature kind's matrices, fitted on the training rows alone. No other stage runs an encoder."""
+"""Build one feature kind's matrices, fitted on the training rows alone."""
 
 from textlogit.features.embedding import with_vectors
 from textlogit.features.splits import featurize

@@ -5,6 +5,7 @@ from textlogit.pipeline.dataset_file import read_dataset
 from textlogit.pipeline.features_file import with_stored_vectors
 from textlogit.pipeline.fitted import write_final
 from textlogit.pipeline.kinds import remove_unused_kinds
+from textlogit.pipeline.pool_file import with_stored_pool
 from textlogit.pipeline.runs_file import read_results
 from textlogit.pipeline.settings import read_settings
 from textlogit.process import run_main
@@ -21,7 +22,8 @@ def main() -> None:
     number = choose(results, dataset, params.model.metric)
     winner, run = results[number], results[number].run
     print(f"Chose {winner.features} features, {run.optimizer} at rate {run.learning_rate:g}, {run.loss}.")
-    write_final(finalize(with_stored_vectors(dataset, winner.features), winner, params), number)
+    dataset = with_stored_pool(with_stored_vectors(dataset, winner.features), params.preprocess)
+    write_final(finalize(dataset, winner, params), number)
 
 
 if __name__ == "__main__":

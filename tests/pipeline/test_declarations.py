@@ -72,6 +72,8 @@ CHANGES = {
     "model.recall": ({"a": 0.8}, "finalize"),
     "model.all_rows": (True, "finalize"),
     "model.max_size": ("1MB", "finalize"),
+    "model.teacher": ("./no/such/folder", "preprocess"),
+    "model.max_unlabelled": (0, "preprocess"),
     "model.refit": (False, "finalize"),
     "model.calibrate": (False, "finalize"),
     "model.mix_classes": (False, "finalize"),

@@ -12,6 +12,7 @@ from textlogit.audit.results import Audit, CategoryShortcut, Score, Shortcut, to
 from textlogit.audit.scores import measure_noise, refit_score, scores_on_test
 from textlogit.audit.shortcuts import find_shortcuts
 from textlogit.data.examples import TEST
+from textlogit.data.inputs import Inputs
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.evaluation.shift import Shift, find_shift
 from textlogit.training.fitting import Fit
@@ -69,10 +70,14 @@ def _score_without(
     """Do what the findings advise, and train again."""
     if not (shortcuts or numbers or categories):
         return None
-    dataset, inputs, settings = fit.dataset, fit.dataset.examples.inputs, fit.params.preprocess
+    dataset, pool, settings = fit.dataset, fit.dataset.pool, fit.params.preprocess
     named = {shortcut.column for shortcut in categories}
-    kept = (own for name, own in zip(category_names(dataset), inputs.categories, strict=True) if name not in named)
-    texts = tuple(map(without_numbers, inputs.texts)) if numbers else inputs.texts
-    examples = replace(dataset.examples, inputs=replace(inputs, texts=texts, categories=tuple(kept)))
+
+    def cleaned(inputs: Inputs) -> Inputs:
+        kept = (own for name, own in zip(category_names(dataset), inputs.categories, strict=True) if name not in named)
+        return Inputs(tuple(map(without_numbers, inputs.texts)) if numbers else inputs.texts, tuple(kept))
+
+    examples = replace(dataset.examples, inputs=cleaned(dataset.examples.inputs))
+    pool = None if pool is None else replace(pool, inputs=cleaned(pool.inputs))
     settings = replace(settings, remove_tokens=(*settings.remove_tokens, *tokens_to_remove(shortcuts)))
-    return refit_score(fit, replace(dataset, examples=examples).retokenized(settings))
+    return refit_score(fit, replace(dataset, examples=examples, pool=pool).retokenized(settings))

@@ -50,7 +50,7 @@ def held_out_opinions(dataset: Dataset, params: Params, winner: Run | None) -> O
     removed = params.preprocess.remove_tokens
     default = defaults.small_grid(epochs=2 if large else 3, remove_tokens=removed, seed=params.seed)
     if default.preprocess != params.preprocess:
-        dataset = dataset.retokenized(default.preprocess)
+        dataset = replace(dataset, pool=None).retokenized(default.preprocess)
     # Row weights say what matters, not what is true, and would bend the probabilities.
     dataset = replace(dataset, examples=replace(with_all_classes_taught(dataset.examples), weights=None))
     run = replace(_RUN, naive_bayes=_NAIVE_BAYES) if targets.exclusive else _RUN

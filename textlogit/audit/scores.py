@@ -33,7 +33,9 @@ def refit_score(fit: Fit, changed: Dataset) -> Score | None:
     winner = replace(winner, run=run, validation_outputs=None)
     # Promises do not change the best answers much, and the changed rows may no longer support them.
     params = replace(fit.params, model=replace(fit.params.model, precision=None, recall=None, all_rows=False))
-    final = finalize(changed, winner, params, cross_validate=fit.is_cross_validated)
+    final = finalize(
+        changed if fit.is_taught else replace(changed, pool=None), winner, params, cross_validate=fit.is_cross_validated
+    )
     evaluation = evaluate_tested(final.tested, changed)
     return score_of(changed, evaluation.rows, evaluation.predicted) if evaluation else None
 

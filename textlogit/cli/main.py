@@ -39,6 +39,16 @@ def build_parser() -> argparse.ArgumentParser:
     _labelled_table(train)
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
     train.add_argument("--encoder", metavar="NAME", help="add vectors from a Hugging Face model or a local folder")
+    train.add_argument(
+        "--teacher", metavar="NAME", help="learn from such an encoder, in training only: best with few labels"
+    )
+    train.add_argument(
+        "--max-unlabelled",
+        type=lambda value: int(value) if value.isdecimal() else value,
+        default="auto",
+        metavar="N",
+        help="learn from at most so many unlabelled rows; 0 for none (default: auto, up to 32,000)",
+    )
     train.add_argument("--class-weight", choices=["balanced"], help="make every class count the same")
     train.add_argument(
         "--metric",

@@ -6,12 +6,13 @@ from functools import cache
 from typing import Any
 
 from textlogit.cli.printing import speaker
+from textlogit.data.examples import TRAIN
 from textlogit.data.reading import read_examples
 from textlogit.settings.params import Data, Params
+from textlogit.teaching.gathering import with_pool
 from textlogit.text.dataset import Dataset, prepare, split_notes
-from textlogit.training.checks import check_params
+from textlogit.training.checks import check_against_labels, check_params
 from textlogit.training.defaults import small_grid
-from textlogit.training.folds import is_small
 
 
 def data_settings(arguments: Namespace) -> Data:
@@ -28,6 +29,7 @@ def read_dataset(arguments: Namespace, **settings: Any) -> tuple[Dataset, Params
     examples = read_examples(data_settings(arguments), say_once)
     params = small_grid(**settings, examples=examples)
     dataset = prepare(examples, params)
-    for note in split_notes(dataset, params, with_sizes=not is_small(dataset)):  # A small table's test is all its rows.
+    for note in split_notes(dataset, params, with_sizes=not dataset.is_small):  # A small table's test is all its rows.
         say_once(note)
-    return dataset, params
+    check_against_labels(params, dataset.taught_targets(dataset.rows(TRAIN)))  # Before a teacher takes its time
+    return with_pool(dataset, params, say_once), params

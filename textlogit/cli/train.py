@@ -14,7 +14,17 @@ from textlogit.messages import counted, shown
 from textlogit.training.fitting import Fit, fit_and_test
 from textlogit.training.metrics import SCORE_NAMES, main_score
 
-_SETTINGS = ("encoder", "class_weight", "metric", "precision", "recall", "all_rows", "max_size")
+_SETTINGS = (
+    "encoder",
+    "class_weight",
+    "metric",
+    "precision",
+    "recall",
+    "all_rows",
+    "max_size",
+    "teacher",
+    "max_unlabelled",
+)
 
 
 def run(arguments: Namespace) -> None:

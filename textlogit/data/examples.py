@@ -72,3 +72,11 @@ class Examples:
     @property
     def taught_classes(self) -> int:
         return len(self.targets.classes) - self.origin.test_only_classes
+
+
+def labelled_groups_first(groups: ndarray, labelled: ndarray, unlabelled: ndarray) -> tuple[ndarray, ndarray]:
+    """Return the groups of both sets of rows. Those of the labelled rows are numbered from 0, without gaps."""
+    is_other = np.ones(groups.max() + 1, bool)
+    is_other[groups[labelled]] = False
+    numbers = np.argsort(np.argsort(is_other, kind="stable"))
+    return numbers[groups[labelled]], numbers[groups[unlabelled]]

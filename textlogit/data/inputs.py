@@ -33,9 +33,8 @@ class Inputs:
     @staticmethod
     def join(parts: Sequence["Inputs"]) -> "Inputs":
         """Put rows of the same columns one after another."""
-        texts, categories = (
-            zip(*(getattr(part, name) for part in parts), strict=True) for name in ("texts", "categories")
-        )
+        texts = zip(*(part.texts for part in parts), strict=True)
+        categories = zip(*(part.categories for part in parts), strict=True)
         return Inputs(tuple(map(Strings.join, texts)), tuple(map(Strings.join, categories)))
 
     def __len__(self) -> int:

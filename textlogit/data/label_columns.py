@@ -63,7 +63,9 @@ def read_labels(table: pa.Table, rows: ndarray, own: int, source: str, data: Dat
     counts = targets.labels_per_row()[:own][is_labelled[:own]]
     tell(f"A row may have several labels; it has {counts.sum() / max(len(counts), 1):.1f} on average.")
     if without := int(np.count_nonzero(counts == 0)):
-        way_out = "; --empty-labels unlabelled skips those that are empty" if is_empty[is_labelled].any() else ""
+        way_out = (
+            "; --empty-labels unlabelled takes an empty cell as not yet labelled" if is_empty[is_labelled].any() else ""
+        )
         tell(f"Training on {counted(without, 'row')} with none of the labels{way_out}.")
     return ReadLabels(targets.take(np.flatnonzero(is_labelled)), is_labelled)
 

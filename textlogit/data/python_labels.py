@@ -1,7 +1,7 @@
 """Labels, groups and weights as Python programs hold them."""
 
 from collections.abc import Set
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,24 @@ def as_targets(y: Any) -> Targets:
     targets = Targets(classes, labels, offsets_of(np.array(list(map(len, distinct)), np.int64)))
     # The order within a set differs from process to process, and must not reach the model.
     return Targets(classes, labels[np.lexsort((labels, targets.rows_of_labels()))], targets.offsets)
+
+
+def with_gaps(y: Any, fewest: int) -> tuple[Targets, ndarray]:
+    """Return the labels of the rows that have any, and which rows those are. Fewer gaps than `fewest` are refused."""
+    try:
+        return (targets := as_targets(y)), np.ones(len(targets), bool)
+    except InputError:
+        if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:  # A matrix, whose unlabelled rows are all gaps
+            cells = y.to_numpy(object) if hasattr(y, "to_numpy") else np.asarray(y, object)
+            is_labelled = np.array([not all(map(is_missing, row)) for row in cells], bool)
+            kept = y[is_labelled]
+        else:
+            cells = list(unwrapped(_plain(one_column(y, "labels"))))
+            is_labelled = np.array([not is_missing(cell) for cell in cells], bool)
+            kept = list(compress(cells, is_labelled))
+        if np.count_nonzero(~is_labelled) < fewest or not is_labelled.any():
+            raise
+    return as_targets(kept), is_labelled
 
 
 def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:

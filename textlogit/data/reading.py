@@ -8,7 +8,17 @@ import pyarrow.compute as pc
 from numpy import ndarray
 
 from textlogit.arrays.arrow import Column, from_numpy, strings, to_numpy
-from textlogit.data.examples import MANY_UNLABELLED, PARTS, TEST, TRAIN, VALIDATION, Examples, Origin, Unlabelled
+from textlogit.data.examples import (
+    MANY_UNLABELLED,
+    PARTS,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Examples,
+    Origin,
+    Unlabelled,
+    labelled_groups_first,
+)
 from textlogit.data.inputs import Columns, Inputs
 from textlogit.data.label_columns import read_labels
 from textlogit.data.labels import KEEP_WHOLE, label_separator
@@ -134,14 +144,9 @@ def _groups(source: SourceTable, labelled: ndarray, unlabelled: ndarray) -> tupl
     """Number the groups of both kinds of rows. Those without a labelled row come last."""
     if source.roles.group is None:
         return None, None
-    column = source.table.select([source.roles.group])
-    own = number_groups(_taken(column, labelled).column(0))
-    if not len(unlabelled):
-        return own, None
-    common = number_groups(column.column(0))
-    numbers = len(own) + np.arange(common.max() + 1)
-    numbers[common[labelled]] = own
-    return own, numbers[common[unlabelled]]
+    used = np.union1d(labelled, unlabelled) if len(unlabelled) else labelled
+    groups = number_groups(_taken(source.table.select([source.roles.group]), used).column(0))
+    return labelled_groups_first(groups, np.searchsorted(used, labelled), np.searchsorted(used, unlabelled))
 
 
 def _is_row(source: SourceTable, data: Data) -> ndarray:

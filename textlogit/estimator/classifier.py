@@ -10,10 +10,10 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit import limits
-from textlogit.data.examples import Examples, Origin
+from textlogit.data.examples import MANY_UNLABELLED, Examples, Origin, Unlabelled, labelled_groups_first
 from textlogit.data.inputs import Columns
 from textlogit.data.python_inputs import as_inputs, column_names
-from textlogit.data.python_labels import as_labels, as_targets, as_weights, is_nameless_matrix
+from textlogit.data.python_labels import as_labels, as_targets, as_weights, is_nameless_matrix, with_gaps
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.estimator.routing import MetadataRouting
@@ -21,6 +21,7 @@ from textlogit.inference.explain import Explanation
 from textlogit.inference.model import Model
 from textlogit.messages import listed
 from textlogit.settings.params import as_tuple
+from textlogit.teaching.gathering import with_pool
 from textlogit.text.dataset import prepare
 from textlogit.training.checks import check_params
 from textlogit.training.defaults import small_grid
@@ -33,6 +34,8 @@ class TextClassifier(MetadataRouting):
     text: a DataFrame's column or columns of texts. By default, all that `category` does not name.
     category: its column or columns of values, such as a channel or a product.
     encoder: a Hugging Face model or a local folder, whose sentence vectors join the n-grams.
+    teacher: such an encoder, which is used in training only. It gains most with few labels and many unlabelled rows.
+    max_unlabelled: the most unlabelled rows to learn from.
     class_weight: "balanced" makes every class count the same in training.
     metric: the validation score that chooses: "accuracy", which with several labels is "micro_f1"; "macro_f1"; or
         for two classes "average_precision".
@@ -48,6 +51,8 @@ class TextClassifier(MetadataRouting):
         text: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
         encoder: str | None = None,
+        teacher: str | None = None,
+        max_unlabelled: int | str = "auto",
         class_weight: str | None = None,
         metric: str = "accuracy",
         learning_rates: list[float] | None = None,
@@ -61,6 +66,8 @@ class TextClassifier(MetadataRouting):
         self.text = text
         self.category = category
         self.encoder = encoder
+        self.teacher = teacher
+        self.max_unlabelled = max_unlabelled
         self.class_weight = class_weight
         self.metric = metric
         self.learning_rates = learning_rates
@@ -75,8 +82,9 @@ class TextClassifier(MetadataRouting):
         """Learn from texts, or a table of them, and their labels. Rows of one group stay on one side of the split.
 
         `y` has a label for each row, or a list or set of labels for each, or is a rows × labels matrix of 0 and 1.
+        A row whose label is None or NaN is unlabelled. Without a teacher, fewer than 50 such are refused as slips.
         """
-        examples = _examples(X, y, self._columns_in(X), groups, sample_weight)
+        examples = _examples(X, y, self._columns_in(X), groups, sample_weight, 1 if self.teacher else MANY_UNLABELLED)
         settings = {key: value for key, value in self.get_params().items() if key not in ("text", "category")}
         for kind in ("precision", "recall"):
             if isinstance(settings[kind], Mapping):
@@ -84,10 +92,11 @@ class TextClassifier(MetadataRouting):
         params = small_grid(**settings, examples=examples)
         check_params(params)
         params = replace(params, split=replace(params.split, test=0.0))
-        fitted = fit(prepare(examples, params), params)
+        fitted = fit(with_pool(prepare(examples, params), params), params)
         winner = fitted.results[fitted.winner]
         self.model_, self.classes_ = fitted.model, fitted.model.classes_
         self.best_run_, self.validation_accuracy_ = winner.run, winner.validation and winner.validation.main
+        self.teaching_ = fitted.teaching
         return self
 
     def predict(self, X: Any) -> ndarray:
@@ -165,21 +174,25 @@ class TextClassifier(MetadataRouting):
         return self.model_
 
 
-def _examples(X: Any, y: Any, columns: Columns, groups: Any, sample_weight: Any) -> Examples:
-    inputs, targets = as_inputs(X, columns), as_targets(y)
+def _examples(X: Any, y: Any, columns: Columns, groups: Any, sample_weight: Any, fewest_unlabelled: int) -> Examples:
+    inputs, (targets, is_labelled) = as_inputs(X, columns), with_gaps(y, fewest_unlabelled)
     groups = None if groups is None else as_labels(groups, "groups")[1].astype(np.int64)
     weights = None if sample_weight is None else as_weights(sample_weight)
-    _check_rows(len(inputs), labels=targets, groups=groups, weights=weights)
-    if weights is not None and not weights.all():  # A row of weight 0 is no row.
-        rows = np.flatnonzero(weights)
-        inputs, targets, weights = inputs.take(rows), targets.take(rows), weights[rows]
-        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    _check_rows(len(inputs), labels=is_labelled, groups=groups, weights=weights)
+    counts = np.ones(len(inputs), bool) if weights is None else weights > 0  # A row of weight 0 is no row.
+    unlabelled = None
+    if len(rows := np.flatnonzero(is_labelled & counts)) < len(inputs):
+        others = np.flatnonzero(~is_labelled & counts)
+        groups, other_groups = (None, None) if groups is None else labelled_groups_first(groups, rows, others)
+        unlabelled = Unlabelled(inputs.take(others), others + 1, other_groups) if len(others) else None
+        inputs, targets = inputs.take(rows), targets.take(np.flatnonzero(counts[is_labelled]))
+        weights = None if weights is None else weights[rows]
         if targets.exclusive:
             used, numbers = np.unique(targets.y, return_inverse=True)
             targets = Targets(targets.classes[used], numbers.astype(np.int32))
     if not 2 <= len(targets.classes) <= limits.MAX_CLASSES:
         raise InputError(f"the labels have {len(targets.classes):,} distinct values; give 2 to {limits.MAX_CLASSES:,}")
-    return Examples(inputs, targets, weights, groups, origin=Origin(columns=columns))
+    return Examples(inputs, targets, weights, groups, origin=Origin(columns=columns), unlabelled=unlabelled)
 
 
 def _check_rows(texts: int, **columns: Sized | None) -> None:

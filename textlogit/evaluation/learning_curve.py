@@ -22,6 +22,7 @@ from textlogit.training.metrics import (
     standard_error,
 )
 from textlogit.training.scorers import score_rows, train_scorer
+from textlogit.training.student import student_of
 
 _HALVINGS = 4
 _FEWEST_ROWS = 5
@@ -52,11 +53,14 @@ def learning_curve(fit: Fit) -> LearningCurve | None:
     truth = dataset.taught_targets(held_out) if part == VALIDATION else dataset.targets.take(held_out)
 
     def predict(size: int) -> Targets | None:
-        if size == len(train) and winner.validation_predictions is not None:
+        if size == len(train) and winner.validation_predictions is not None and not fit.is_taught:
             return winner.validation_predictions
-        kind = params.features.kinds[winner.features]
+        kind, rows = params.features.kinds[winner.features], np.sort(train[:size])
         try:
-            scorer = train_scorer(dataset, np.sort(train[:size]), kind, winner.run, params)
+            if fit.is_taught:
+                scorer = student_of(dataset, rows, kind, winner.run, params).train(None)
+            else:
+                scorer = train_scorer(dataset, rows, kind, winner.run, params)
         except InputError:  # A rate that suits all rows can diverge on a few.
             return None
         scores = score_rows(scorer, dataset, held_out)

@@ -6,10 +6,12 @@ import numpy as np
 
 from textlogit.evaluation.evaluate import Evaluation
 from textlogit.inference.model import Model
-from textlogit.messages import shown
+from textlogit.messages import counted, shown
+from textlogit.settings.params import Finalize
 from textlogit.text.dataset import Dataset
 from textlogit.training.fitting import Fit
-from textlogit.training.metrics import SCORE_NAMES, interval, mean_of
+from textlogit.training.metrics import SCORE_NAMES, interval, main_score, mean_of
+from textlogit.training.teaching import Teaching
 
 _LISTED_CLASSES = 12
 HARDER_ROWS = (
@@ -18,7 +20,29 @@ HARDER_ROWS = (
 )
 
 
+def teaching_lines(teaching: Teaching | None, settings: Finalize, exclusive: bool) -> Iterator[str]:
+    """Say what the model learnt from besides the labelled rows, or why it did not."""
+    if teaching is None:
+        return
+    rows, scores = counted(teaching.unlabelled, "unlabelled row"), ""
+    if teaching.score_with is not None:
+        name = SCORE_NAMES[main_score(exclusive) if settings.metric in ("accuracy", "micro_f1") else settings.metric]
+        scores = f" Validation {name} is {teaching.score_with:.1%} with that, and {teaching.score_without:.1%} without."
+    if not teaching.is_used:
+        what = "the teacher" if teaching.teacher else f"its own answers on {rows}"
+        yield f"The model did not learn from {what}.{scores or ' The labelled rows show no gain from that.'}"
+    elif teaching.teacher_share:
+        yield (
+            f"The model also learnt from the teacher's words, and from answers on {rows} and "
+            f"{teaching.made_up:,} made-up ones, in which the teacher counts for {teaching.teacher_share:.0%}.{scores}"
+        )
+    else:
+        opening = "The teacher does not help on this table. " if teaching.teacher else ""
+        yield f"{opening}The model also learnt from its own answers on {rows}.{scores}"
+
+
 def how_tested(fit: Fit) -> Iterator[str]:
+    yield from teaching_lines(fit.teaching, fit.params.model, fit.dataset.targets.exclusive)
     if fit.is_cross_validated:
         yield (
             f"The table is small, so the test is a cross-validation: each row is scored by one of {len(fit.tested)} "

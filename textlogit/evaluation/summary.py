@@ -1,5 +1,6 @@
 """What `metrics/summary.json` and `textlogit train --json` hold: no text and no label, since it goes into git."""
 
+from dataclasses import asdict
 from typing import Any
 
 from textlogit.data.examples import VALIDATION
@@ -26,13 +27,16 @@ def summarize(fit: Fit, evaluation: Evaluation | None) -> dict[str, Any]:
             main_score(exclusive): winner.validation.main,
             "macro_f1": winner.validation.macro_f1,
         }
-    return {
+    summary: dict[str, Any] = {
         "rows": {"read": len(dataset) + skipped, "used": len(dataset), "skipped": skipped},
         "best": {"features": winner.features, **{name: getattr(winner.run, name) for name in settings}},
         "validation": validation,
         "test": scores_of_test(fit.model, evaluation),
         "baseline": evaluation.baselines if evaluation else with_intervals,
     }
+    if fit.teaching:  # A teacher's name may be a path.
+        summary["teaching"] = {name: value for name, value in asdict(fit.teaching).items() if name != "teacher"}
+    return summary
 
 
 def scores_of_test(model: Model, evaluation: Evaluation | None) -> dict[str, float | None]:

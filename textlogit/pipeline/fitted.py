@@ -1,15 +1,19 @@
 """What `finalize` writes, and all that the stages up to it have made, as the object that `textlogit train` has."""
 
+from dataclasses import asdict
+
 from textlogit.data.examples import TEST
 from textlogit.files import read_json, write_json, write_text
 from textlogit.inference.model import load
 from textlogit.inference.storage import is_model_file
 from textlogit.pipeline.dataset_file import read_dataset
 from textlogit.pipeline.features_file import with_stored_vectors
+from textlogit.pipeline.pool_file import with_stored_pool
 from textlogit.pipeline.runs_file import read_results
 from textlogit.settings.params import Params
 from textlogit.training.finalize import Final, Tested
 from textlogit.training.fitting import Fit
+from textlogit.training.teaching import Teaching
 
 _MODEL, _WINNER = "models/model.safetensors", "data/pipeline/winner.json"
 _TESTED = "data/pipeline/tested.safetensors"  # The model before `model.all_rows`
@@ -17,7 +21,7 @@ _TESTED = "data/pipeline/tested.safetensors"  # The model before `model.all_rows
 
 def write_final(final: Final, winner: int) -> None:
     final.model.save(_MODEL)
-    write_json(_WINNER, {"run": winner})
+    write_json(_WINNER, {"run": winner, "teaching": final.teaching and asdict(final.teaching)})
     if final.tested and final.tested[0].model is not final.model:
         final.tested[0].model.save(_TESTED)
     else:
@@ -26,6 +30,8 @@ def write_final(final: Final, winner: int) -> None:
 
 def read_fit(params: Params, with_others: bool = False) -> Fit:
     results, winner = read_results(params.features.use), read_json(_WINNER)["run"]
+    teaching = Teaching(**values) if (values := read_json(_WINNER)["teaching"]) else None
     dataset, model = with_stored_vectors(read_dataset(with_others), results[winner].features), load(_MODEL)
+    dataset = with_stored_pool(dataset, params.preprocess) if teaching and teaching.is_used else dataset
     tested = Tested(dataset.rows(TEST), load(_TESTED) if is_model_file(_TESTED) else model)
-    return Fit(dataset, params, results, winner, model, [tested] if len(tested.rows) else [])
+    return Fit(dataset, params, results, winner, model, [tested] if len(tested.rows) else [], teaching)

@@ -31,11 +31,15 @@ def optional_files(params: Params) -> list[OptionalFile]:
     """List the files besides `data.source`, which dvc.yaml names itself."""
     tables = {"data.validation": params.data.validation, "data.test": params.data.test}
     files = [OptionalFile(key, Path(path), "download", key) for key, path in tables.items() if path is not None]
-    for name in params.features.use:
-        if (encoder := params.features.kinds[name].encoder) and (folder := local_folder(encoder)):
+    encoders = [
+        (f"features.{name}.encoder", params.features.kinds[name].encoder, f"featurize-{name}")
+        for name in params.features.use
+    ]
+    for key, encoder, reader in [*encoders, ("model.teacher", params.model.teacher, "preprocess")]:
+        if encoder and (folder := local_folder(encoder)):
             # A relative path stays relative where it can, so that a moved or copied project watches its own folder.
             path = Path(encoder) if Path(encoder).resolve() == folder else folder
-            files.append(OptionalFile(f"features.{name}.encoder", path, f"featurize-{name}", "encoder"))
+            files.append(OptionalFile(key, path, reader, "encoder"))
     return files
 
 

@@ -23,9 +23,10 @@ def shares(params: Params) -> dict[str, Values]:
     """Return what each settings file holds of params.yaml. `all` is for `finalize` and the stages after it."""
     values = as_values(params)
     kinds = {name: values["features"][name] for name in params.features.use}
+    for_pool = _only(values["model"], "teacher", "max_unlabelled")
     result = {
         "download": {"data": _without(values["data"], _DATA_KEYS_AFTER_DOWNLOAD)},
-        "preprocess": _only(values, "seed", "data", "split", "preprocess"),
+        "preprocess": _only(values, "seed", "data", "split", "preprocess") | {"model": for_pool},
         "plot": {},
         "all": values | {"features": {"use": list(kinds), **kinds}},
     }

@@ -8,18 +8,17 @@ from numpy import ndarray
 
 from textlogit import limits
 from textlogit.arrays.ragged import lengths_of
-from textlogit.data.examples import MANY_UNLABELLED, TRAIN, VALIDATION, Unlabelled
+from textlogit.data.examples import MANY_UNLABELLED, TEST, TRAIN, VALIDATION, Unlabelled
 from textlogit.data.inputs import Inputs
 from textlogit.messages import Tell, counted, ignore
 from textlogit.settings.params import Params
 from textlogit.teaching.knowledge import Teacher
 from textlogit.teaching.made_up import made_up_rows
-from textlogit.text.dataset import Dataset, one_row_each
+from textlogit.text.dataset import Dataset
 from textlogit.text.pool import NO_ROW, Pool
 from textlogit.text.tokenized import tokenize_inputs
 
 _MADE_UP_PER_SOURCE = 10
-_ROWS_WITH_TEST = 2_000  # A smaller table may be cross-validated, and then its test rows teach the other folds.
 
 
 def with_pool(dataset: Dataset, params: Params, tell: Tell = ignore) -> Dataset:
@@ -29,7 +28,7 @@ def with_pool(dataset: Dataset, params: Params, tell: Tell = ignore) -> Dataset:
     available = len(dataset.examples.unlabelled or ())
     # A model's own answers teach it little, so they gain only where the unlabelled rows are many beside the others.
     least = max(MANY_UNLABELLED, len(dataset.rows(TRAIN, VALIDATION)) / 2)
-    if available < least or not params.model.refit:
+    if available < least:
         return replace(dataset, pool=None)
     pool = _unlabelled_pool(dataset, params)
     return replace(dataset, pool=pool if len(pool) >= least else None)
@@ -51,12 +50,7 @@ def _unlabelled_pool(dataset: Dataset, params: Params) -> Pool:
 
 
 def _pool_of(inputs: Inputs, unlabelled: int, ties: ndarray, dataset: Dataset, params: Params) -> Pool:
-    """Leave out each row whose tokens are none, or those of an earlier row or of any labelled one."""
-    tokenized = tokenize_inputs(inputs, params.preprocess)
-    keys = tokenized.joined.text_keys()
-    kept = one_row_each(keys)
-    kept = kept[~np.isin(keys[kept], dataset.tokens.text_keys()) & (lengths_of(tokenized.joined.offsets)[kept] > 0)]
-    return Pool(inputs.take(kept), tokenized.take(kept), int(np.searchsorted(kept, unlabelled)), ties[kept])
+    return Pool(inputs, tokenize_inputs(inputs, params.preprocess), unlabelled, ties).apart_from(dataset.tokens)
 
 
 def _pool_with_teacher(dataset: Dataset, params: Params, name: str, tell: Tell) -> Pool:
@@ -79,14 +73,12 @@ def _pool_with_teacher(dataset: Dataset, params: Params, name: str, tell: Tell) 
     ties = np.vstack([real.ties, source_ties[origins]])
     pool = _pool_of(Inputs.join([real.inputs, made_up]), len(real), ties, dataset, params)
 
-    rows = np.arange(len(dataset)) if len(dataset) < _ROWS_WITH_TEST and len(rows) == _unsampled(dataset) else rows
+    if dataset.is_small:  # It may be cross-validated, and then its test rows teach the other folds.
+        test = dataset.rows(TEST)
+        rows = np.union1d(rows, test[: round(len(test) * len(rows) / len(dataset.rows(TRAIN, VALIDATION)))])
     knowledge = teacher.knowledge(dataset, rows, pool, words)
     tell(f"Encoded {len(rows) + len(pool):,} texts and {len(words.words):,} words in {monotonic() - start:.0f} s.")
     return replace(pool, knowledge=knowledge)
-
-
-def _unsampled(dataset: Dataset) -> int:
-    return len(dataset.rows(TRAIN, VALIDATION))
 
 
 def _sizes(inputs: Inputs, params: Params) -> ndarray:

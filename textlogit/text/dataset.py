@@ -17,6 +17,8 @@ from textlogit.text.pool import Pool
 from textlogit.text.tokenized import Tokenized, tokenize_inputs
 from textlogit.text.tokens import Tokens
 
+SMALL_TABLE = 2_000  # Rows
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -53,6 +55,11 @@ class Dataset:
     def groups(self) -> ndarray | None:
         return self.examples.groups
 
+    @property
+    def is_small(self) -> bool:
+        """Whether a fifth of the rows would be too few for a test score, and the user has not chosen them."""
+        return len(self) < SMALL_TABLE and self.examples.given_split is None
+
     def rows(self, *parts: int) -> ndarray:
         return np.flatnonzero(np.isin(self.split, parts))
 
@@ -83,8 +90,14 @@ class Dataset:
         return self.encoded.vectors[rows] if self.encoded else None
 
     def retokenized(self, settings: Preprocess) -> "Dataset":
-        """Return the dataset with other tokens, and without sentence vectors or a pool, which came from the old ones."""
-        return replace(self, tokenized=tokenize_inputs(self.examples.inputs, settings), encoded=None, pool=None)
+        """Return the dataset with other tokens, and without sentence vectors, which came from the old ones.
+
+        A teacher's vectors stay. They only label the pool, and no model reads them of a row that it scores.
+        """
+        tokenized, pool = tokenize_inputs(self.examples.inputs, settings), self.pool
+        if pool is not None:
+            pool = replace(pool, tokenized=tokenize_inputs(pool.inputs, settings)).apart_from(tokenized.joined)
+        return replace(self, tokenized=tokenized, encoded=None, pool=pool)
 
 
 def one_row_each(units: ndarray) -> ndarray:

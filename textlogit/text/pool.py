@@ -1,13 +1,16 @@
 """Rows without a true label that a model may learn from, and what a teacher makes of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from numpy import ndarray
 
+from textlogit.arrays.ragged import lengths_of
 from textlogit.arrays.strings import Strings
 from textlogit.data.inputs import Inputs
 from textlogit.encoder.source import EncoderId
 from textlogit.text.tokenized import Tokenized
+from textlogit.text.tokens import Tokens
 
 NO_ROW = -1
 
@@ -41,3 +44,12 @@ class Pool:
 
     def __len__(self) -> int:
         return len(self.ties)
+
+    def apart_from(self, labelled: Tokens) -> "Pool":
+        """Leave out each row whose tokens are none, or those of an earlier row or of a labelled one."""
+        tokens = self.tokenized.joined
+        keys, firsts = np.unique(tokens.text_keys(), return_index=True)
+        kept = np.sort(firsts[~np.isin(keys, labelled.text_keys()) & (lengths_of(tokens.offsets)[firsts] > 0)])
+        knowledge = self.knowledge and replace(self.knowledge, of_pool=self.knowledge.of_pool[kept])
+        unlabelled = int(np.searchsorted(kept, self.unlabelled))
+        return Pool(self.inputs.take(kept), self.tokenized.take(kept), unlabelled, self.ties[kept], knowledge)

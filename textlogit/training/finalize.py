@@ -70,7 +70,8 @@ def finalize(
     maker = ScorerMaker(dataset, winner, params)
     numbers = fold_numbers(dataset, rows, params.seed) if cross_validate or wants_folds(dataset, rows, params) else None
     trial, teaching = _try(maker, rows, numbers, None if maker.max_size else ready), None
-    if dataset.pool is not None and not winner.run.encoder_weight:  # The pool has no vectors of that encoder.
+    # Without a refit, the model stays the grid's run. With an encoder, it would need that one's vectors of the pool.
+    if dataset.pool is not None and (params.model.teacher or (params.model.refit and not winner.run.encoder_weight)):
         taught = _try(replace(maker, teaches=True), rows, numbers)
         teaching = _judge(taught, trial)
         trial = taught if teaching.is_used else trial

@@ -15,7 +15,6 @@ from textlogit.training.checks import check_against_labels
 from textlogit.training.choice import choose
 from textlogit.training.defaults import has_default_settings
 from textlogit.training.finalize import Tested, final_rows, finalize
-from textlogit.training.folds import is_small
 from textlogit.training.grid import TableShape, grid_of, train_grid
 from textlogit.training.runs import Result
 from textlogit.training.scorers import score_rows, train_scorer
@@ -35,6 +34,10 @@ class Fit:
     model: Model  # The one to save. With `all_rows` or cross-validation, it has seen the test rows too.
     tested: list[Tested]
     teaching: Teaching | None = None
+
+    @property
+    def is_taught(self) -> bool:
+        return self.teaching is not None and self.teaching.is_used
 
     @property
     def is_cross_validated(self) -> bool:
@@ -81,4 +84,4 @@ def fit(dataset: Dataset, params: Params, for_report: bool = False, cross_valida
 
 def fit_and_test(dataset: Dataset, params: Params, for_report: bool = False) -> Fit:
     """Fit as the commands do: a small table's test is by cross-validation."""
-    return fit(dataset, params, for_report, cross_validate=is_small(dataset))
+    return fit(dataset, params, for_report, cross_validate=dataset.is_small)

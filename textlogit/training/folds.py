@@ -8,9 +8,8 @@ from numpy import ndarray
 from textlogit.data.examples import TEST, VALIDATION
 from textlogit.inference.scorer import Scorer
 from textlogit.settings.params import Params
-from textlogit.text.dataset import Dataset
+from textlogit.text.dataset import SMALL_TABLE, Dataset
 
-SMALL_TABLE = 2_000  # Rows
 FOLDS = 5
 _MOST_ROWS_FOR_DECISIONS = 20_000  # A bound, or a rare class, needs so many held-out rows that five fits are worth it.
 
@@ -18,11 +17,6 @@ _MOST_ROWS_FOR_DECISIONS = 20_000  # A bound, or a rare class, needs so many hel
 class Fold(NamedTuple):
     rows: ndarray  # In the dataset
     scorer: Scorer  # Trained without them
-
-
-def is_small(dataset: Dataset) -> bool:
-    """Tell whether a fifth of the rows would be too few for a test score, and the user has not chosen them."""
-    return len(dataset) < SMALL_TABLE and dataset.examples.given_split is None
 
 
 def wants_folds(dataset: Dataset, rows: ndarray, params: Params) -> bool:

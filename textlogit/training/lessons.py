@@ -28,7 +28,7 @@ from textlogit.training.scorers import score_rows
 _ROWS_TO_JUDGE = 3_000  # No further folds are trained once so many rows have been scored.
 _RIDGES = (0.3, 1.2)
 _SHARES = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
-# A few rows cannot tell the shares apart. Departing from the usual one must earn this × the distance² in log-likelihood.
+# A few rows cannot tell the shares apart. Leaving the usual one must earn this × the distance² in log-likelihood.
 _USUAL_SHARE, _FIRMNESS = 0.65, 10.0
 _SCORES_AT_ONCE = 2**22
 _PRIOR_ROWS, _MOST_ERRORS, _BALANCING_ROUNDS = 5, 3.0, 30
@@ -56,7 +56,7 @@ class _VectorModel:
 def lesson_for(
     dataset: Dataset, rows: ndarray, places: ndarray, train: Callable[[ndarray], Scorer], seed: int
 ) -> Lesson | None:
-    """Label these places of the pool from these labelled rows. Return None if the rows are too few to cross-validate."""
+    """Label these places of the pool from these labelled rows. Return None if they are too few for folds."""
     pool, training = dataset.pool, dataset.taught_targets(rows)
     assert pool
     fold_of = np.full(len(dataset), -1)
