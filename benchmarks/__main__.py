@@ -10,6 +10,7 @@ from benchmarks.columns import columns
 from benchmarks.corpus import corpus
 from benchmarks.encoder import encoder
 from benchmarks.export import exported
+from benchmarks.few_labels import few_labels
 from benchmarks.internals import internals
 from benchmarks.kernels import kernels
 from benchmarks.labels import labels
@@ -34,7 +35,7 @@ _TIMED = [kernels, processes, footprint, threads, scale, width, labels, encoder,
 _ON_FOLDER = [*_TIMED, exported, service, corpus, trust, suggest]
 _WITH_MORE = {"prediction": lean_prediction, "sizes": sizes, "many_classes": many_classes}
 _OWN_OPTIONS = {"tags": "--tags", "columns": "--columns", "rare": "--rare", "previous": "--previous"}
-_OWN_OPTIONS["release"] = "FOLDER and --previous"
+_OWN_OPTIONS |= dict.fromkeys(["release", "few_labels"], "FOLDER and --previous")
 
 
 def main() -> None:
@@ -94,6 +95,7 @@ def _possible_parts(arguments: argparse.Namespace) -> dict[str, Part]:
         parts |= {part.__name__: on_folder(part) for part in _ON_FOLDER}
     if arguments.folder and arguments.previous:
         parts["release"] = on_folder(partial(release, arguments.previous), arguments.more)
+        parts["few_labels"] = on_folder(partial(few_labels, arguments.previous))
     if arguments.tags:
         parts["tags"] = partial(tags, arguments.tags, arguments.label_separator)
     if arguments.columns:

@@ -69,11 +69,11 @@ def fit_section(tables: list[Table], outcomes: list[dict[str, Outcome]], figure:
         f"search and refit included. A table under {SMALL_TABLE:,} rows trains five folds more, and is left out of "
         "the ratio to the lean peers.\n\n![Accuracy against the time to fit](accuracy_and_time.png)"
     )
-    ratios = [*_mean_and_worst("default fit", lean, 2, 1), *_mean_and_worst("default fit", tuned, 5, 2)]
+    ratios = [*mean_and_worst("default fit", lean, 2, 1), *mean_and_worst("default fit", tuned, 5, 2)]
     return Section("Fit", method, rows, ratios, {"accuracy_and_time.png": figure})
 
 
-def _mean_and_worst(job: str, ratios: list[Ratio], target: float, least: float) -> list[Ratio]:
+def mean_and_worst(job: str, ratios: list[Ratio], target: float, least: float) -> list[Ratio]:
     ours, theirs = geometric_mean(own.ours for own in ratios), geometric_mean(own.theirs for own in ratios)
     worst = min(ratios, key=lambda ratio: ratio.value)
     return [
@@ -123,7 +123,7 @@ def lean_prediction(tables: list[Table], scratch: Path) -> list[Section]:
         "fastText gets them already tokenized, in two forked processes with half each; neither the tokenizing nor "
         "the forking is timed."
     )
-    ratios = _mean_and_worst("predict short texts", short, 6, 6) if short else []
+    ratios = mean_and_worst("predict short texts", short, 6, 6) if short else []
     ratios += [Ratio(f"predict long documents ({own.job})", own.peer, own.ours, own.theirs, 3) for own in long]
     return [Section("Prediction", method, rows, ratios)]
 

@@ -22,6 +22,7 @@ from textlogit.training.defaults import small_grid
 from textlogit.training.fitting import fit_and_test
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+Labelled = tuple[list[str], list[Any]]  # Texts and their labels
 TEXTLOGIT = (sys.executable, "-m", "textlogit")
 # Linux hands a parent's peak memory down to its child, so a small process stands between the two.
 _WATCHER = """import resource, subprocess, sys, time
@@ -70,12 +71,12 @@ class Table:
         return [label for part in self.labels for label in part]
 
     @property
-    def taught(self) -> tuple[list[str], list[Any]]:
+    def taught(self) -> Labelled:
         """The texts and labels of train and validation."""
         return self.texts[0] + self.texts[1], self.labels[0] + self.labels[1]
 
     @property
-    def test(self) -> tuple[list[str], list[Any]]:
+    def test(self) -> Labelled:
         return self.texts[2], self.labels[2]
 
     @property

@@ -27,6 +27,8 @@ _ORDER = [
     "Several columns",
     "Trust",
     "A promised recall",
+    "Few labels",
+    "An encoder with 50 labels",
     "Suggested rows",
     "Counting and sweeping",
     "The descent loop and the machine",

@@ -6,22 +6,33 @@ import shutil
 import sys
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from benchmarks.measure import CHECKOUT, Ratio, Section, Table, duration, megabytes, process, run, with_lead
+from benchmarks.measure import CHECKOUT, Labelled, Ratio, Section, Table, duration, megabytes, process, run, with_lead
 
 _TURNS = 2
 
 
+class Fitted(NamedTuple):
+    seconds: float
+    accuracy: float  # In percent
+    size: int  # Of the model file
+
+
+def fit_in(checkout: Path, taught: Labelled, test: Labelled, scratch: Path) -> Fitted:
+    """Fit `TextClassifier()` in a process that imports this checkout."""
+    script, given = Path(__file__).with_name("timed_fit.py"), scratch / "rows.json"
+    given.write_text(json.dumps([*taught, *test]), encoding="utf-8")
+    return Fitted(*json.loads(run(sys.executable, script, given, scratch / "model", env=_importing(checkout)).stdout))
+
+
 def release(checkout: Path, tables: list[Table], scratch: Path) -> list[Section]:
     version = run(sys.executable, "-m", "textlogit", "--version", cwd=checkout).stdout.split()[-1]
-    script, given = Path(__file__).with_name("timed_fit.py"), scratch / "rows.json"
     rows = [["table", f"accuracy, {version}", "now", f"fit, {version}", "now", f"model file, {version}", "now"]]
     changes = []
     for table in tables:
-        given.write_text(json.dumps([*table.taught, *table.test]), encoding="utf-8")
         (their_time, theirs, their_size), (seconds, ours, size) = (
-            json.loads(run(sys.executable, script, given, scratch / "model", env=_importing(own)).stdout)
-            for own in (checkout, CHECKOUT)
+            fit_in(own, table.taught, table.test, scratch) for own in (checkout, CHECKOUT)
         )
         changes.append(ours - theirs)
         times, sizes = map(duration, (their_time, seconds)), [megabytes(their_size), megabytes(size)]

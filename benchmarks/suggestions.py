@@ -12,7 +12,7 @@ from textlogit.data.targets import Targets
 from textlogit.suggest.choice import Guide, choose_rows, train_guide
 from textlogit.training.defaults import small_grid
 
-_TARGET_TABLES = ("polarity", "sst5", "trec", "tweet_emotion", "banking77")
+TARGET_TABLES = ("polarity", "sst5", "trec", "tweet_emotion", "banking77")
 _DRAWS, _RANDOM_DRAWS = 10, 30  # Random rows are quick to try, and vary more.
 _BUDGET, _RIVAL = 700, 1_000
 _PLANS = {"in batches of 100": (100,) * 7, "in three batches": (100, 300, 300)}
@@ -29,13 +29,13 @@ def suggest(tables: list[Table], scratch: Path) -> list[Section]:
         f"from its labelled rows alone. The figures are means of {_DRAWS} seeds, and of {_RANDOM_DRAWS} for random "
         f"rows. The three batches have {', '.join(map(str, _PLANS['in three batches']))} rows."
     )
-    if set(_TARGET_TABLES) <= set(scores):
-        arms = [np.mean(own, axis=0) for own in zip(*(scores[name] for name in _TARGET_TABLES), strict=True)]
+    if set(TARGET_TABLES) <= set(scores):
+        arms = [np.mean(own, axis=0) for own in zip(*(scores[name] for name in TARGET_TABLES), strict=True)]
         rows.append(_row("mean of the target's five", [own.mean() for own in arms]))
         verdicts = [_verdict(plan, own, arms[0]) for plan, own in zip(_PLANS, arms[2:], strict=True)]
         method += (
             f"\n\nThe target is for {_BUDGET} suggested labels to reach {_RIVAL:,} random ones, on average over "
-            f"{', '.join(_TARGET_TABLES)}. It is {', and '.join(verdicts)}."
+            f"{', '.join(TARGET_TABLES)}. It is {', and '.join(verdicts)}."
         )
     return [Section("Suggested rows", method, rows)]
 
