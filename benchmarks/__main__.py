@@ -11,6 +11,7 @@ from benchmarks.corpus import corpus
 from benchmarks.encoder import encoder
 from benchmarks.export import exported
 from benchmarks.few_labels import few_labels
+from benchmarks.fifty_labels import fifty_labels
 from benchmarks.internals import internals
 from benchmarks.kernels import kernels
 from benchmarks.labels import labels
@@ -32,7 +33,7 @@ from benchmarks.width import width
 
 Part = Callable[[Path], list[Section]]  # It gets an empty scratch folder.
 _TIMED = [kernels, processes, footprint, threads, scale, width, labels, encoder, cluster, internals]
-_ON_FOLDER = [*_TIMED, exported, service, corpus, trust, suggest]
+_ON_FOLDER = [*_TIMED, exported, service, corpus, trust, suggest, fifty_labels]
 _WITH_MORE = {"prediction": lean_prediction, "sizes": sizes, "many_classes": many_classes}
 _OWN_OPTIONS = {"tags": "--tags", "columns": "--columns", "rare": "--rare", "previous": "--previous"}
 _OWN_OPTIONS |= dict.fromkeys(["release", "few_labels"], "FOLDER and --previous")

@@ -36,3 +36,24 @@ def test_the_blend_matches_numpy_alone_and_in_company(make_dataset, classes):
         added = 0.3 * margin(trained[:-1]) / margin(ratios) * ratios
         np.testing.assert_allclose(blended, trained + np.vstack([added, -(X @ added).mean(axis=0)]), atol=1e-5)
     np.testing.assert_array_equal(last_weights(part, blending[1:])[0], blends[1])
+
+
+@pytest.mark.parametrize("classes", [2, 3, 11])
+def test_an_encoders_weights_lean_towards_the_class_means(make_dataset, classes):
+    part = featurize(make_dataset(rows=101, classes=classes), KINDS["relevance"], Params())[1].train
+    random, members = np.random.default_rng(0), np.eye(classes)[part.targets.y]
+    vectors = (members @ random.normal(size=(classes, 5)) + random.normal(size=(len(members), 5))).astype(np.float32)
+    part = replace(part, matrix=replace(part.matrix, dense=vectors))
+    means = vectors.T @ members / members.sum(axis=0)
+    directions = means / np.linalg.norm(means, axis=0)
+    if classes == 2:
+        directions, members = directions[:, 1:] - directions[:, :1], members[:, 1:]
+
+    def margin(weights):
+        return ((vectors @ weights - (vectors @ weights).mean(axis=0)) * members).sum()
+
+    runs = [Run("adagrad", "squared_hinge", 1, 300, rate, encoder_weight=1) for rate in (0.01, 1)]
+    blends = last_weights(part, [replace(run, naive_bayes=0.3) for run in runs])
+    for trained, blended in zip(last_weights(part, runs), blends, strict=True):
+        added = 0.3 * 90 / (len(members) / classes) * margin(trained[-6:-1]) / margin(directions) * directions
+        np.testing.assert_allclose(blended[-6:-1], trained[-6:-1] + added, rtol=1e-4, atol=1e-5)

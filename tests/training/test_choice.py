@@ -79,3 +79,13 @@ def test_a_diverged_run_cannot_win():
     assert winner(diverged, result(OTHER, 200)) == 1
     with pytest.raises(InputError, match=r"every run diverged.*train\.learning_rates"):
         winner(diverged)
+
+
+@pytest.mark.parametrize(("log_loss", "expected"), [(0.49, 1), (0.48, 0)])
+def test_leaving_the_usual_encoder_weight_needs_five_units_of_log_likelihood(log_loss, expected):
+    assert winner(result(DEFAULT, 50, log_loss), result(replace(DEFAULT, encoder_weight=1), 50, 0.5)) == expected
+
+
+def test_with_no_validation_rows_an_encoder_gets_the_usual_weight():
+    runs = [replace(DEFAULT, encoder_weight=weight) for weight in (0, 0.5, 1, 2)]
+    assert winner(*(result_with(run, train=Scores(1, 1), log_loss=0.1) for run in runs), part=TRAIN) == 2

@@ -8,6 +8,9 @@ from textlogit.text.dataset import Dataset
 from textlogit.training.metrics import METRICS, Measure, average_precision, clearly_better, rarer_class
 from textlogit.training.runs import Result
 
+# A few rows cannot choose an encoder's weight. Leaving the usual one must earn this × the distance in log-likelihood.
+_USUAL_ENCODER_WEIGHT, _FIRMNESS = 1.0, 5.0
+
 
 def choose(results: Sequence[Result], dataset: Dataset, metric: str) -> int:
     """Return the index of the run with the best validation score; ties go to the lower calibrated log-loss.
@@ -23,10 +26,10 @@ def choose(results: Sequence[Result], dataset: Dataset, metric: str) -> int:
     if not defaults:
         return best
     if not len(rows := dataset.rows(VALIDATION)):
-        return defaults[0]  # A training score is no evidence against them.
+        return min(defaults, key=lambda at: _doubt(results[at]))  # A training score is no evidence against them.
     # Several runs have the default settings where the weight of an encoder or of the columns varies.
     # Log-loss tells those apart better than the score does.
-    default = min(defaults, key=lambda at: _log_loss(results[at]))
+    default = min(defaults, key=lambda at: len(rows) * _log_loss(results[at]) + _doubt(results[at]))
     challenger, holder = (validation_measure(results[at], dataset, metric) for at in (best, default))
     return best if clearly_better(challenger, holder, dataset.groups_of(rows), max(len(alive) - 1, 1)) else default
 
@@ -45,6 +48,10 @@ def deciding_score(result: Result, metric: str) -> float:
     """Return the score on the validation rows, or else on the training rows. A diverged run has 0."""
     scores = result.validation or result.train
     return scores.by(metric) if scores else 0.0
+
+
+def _doubt(result: Result) -> float:
+    return _FIRMNESS * abs(result.run.encoder_weight - _USUAL_ENCODER_WEIGHT)
 
 
 def _log_loss(result: Result) -> float:

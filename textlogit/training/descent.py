@@ -10,6 +10,7 @@ from textlogit.arithmetic import ceil_div
 from textlogit.arrays.csr import Csr
 from textlogit.arrays.weight_tables import WeightTable, last_row
 from textlogit.data.targets import Targets
+from textlogit.features.matrix import Matrix
 from textlogit.features.statistics import Supervision
 from textlogit.features.streamed import AnyMatrix
 from textlogit.kernels.descent import add_to_mean, descent_kernel, loss_kernel
@@ -21,6 +22,7 @@ from textlogit.kernels.simd import padded
 from textlogit.parallel.threads import stop_if_cancelled
 from textlogit.settings.params import Train
 from textlogit.training.bayes import add_naive_bayes
+from textlogit.training.class_means import add_class_means
 from textlogit.training.class_tables import ClassTables
 from textlogit.training.feed import Feed, RowOrder
 from textlogit.training.runs import Run
@@ -66,6 +68,8 @@ def descend(
         weights = as_weights(mean.with_snapshot() if mean and is_averaged else state.table)
         if run.naive_bayes and updates == run.updates:
             add_naive_bayes(weights, tables, len(runs), run.naive_bayes, settings.bias)
+            if run.encoder_weight and isinstance(matrix, Matrix):  # A streamed one has too many rows to gain.
+                add_class_means(weights, matrix, supervision, len(runs), run.naive_bayes)
         yield updates, weights
 
 
