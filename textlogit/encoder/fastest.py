@@ -7,6 +7,7 @@ import numpy as np
 
 from textlogit.encoder.encode import encode
 from textlogit.encoder.source import EncoderId, require_extra
+from textlogit.errors import InputError
 
 # The squared error, as a share of how much the vectors of different texts differ. At this size no accuracy is lost.
 _MOST_ERROR = 0.025
@@ -28,7 +29,10 @@ _PROBES = (
 def fastest(encoder: EncoderId) -> EncoderId:
     """Return the encoder in int8 if that changes the vectors of a few texts only slightly, and else as it is."""
     require_extra("onnx")
-    in_int8 = replace(encoder, int8=True)
-    exact, rounded = encode(encoder, _PROBES), encode(in_int8, _PROBES)
+    in_int8, exact = replace(encoder, int8=True), encode(encoder, _PROBES)
+    try:
+        rounded = encode(in_int8, _PROBES)
+    except InputError:  # The rewriting does not follow every graph, such as one whose branches use its weights too.
+        return encoder
     error, spread = np.square(rounded - exact).sum(), np.square(exact - exact.mean(axis=0)).sum()
     return in_int8 if 0 < error <= _MOST_ERROR * spread else encoder
