@@ -15,6 +15,7 @@ _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """The limit holds for the whole process, so it ends only when the last thread has left the block."""
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, and the limit reaches only those that are loaded)
     from threadpoolctl import threadpool_limits
 
     global _users
