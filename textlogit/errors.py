@@ -22,6 +22,10 @@ class TooFewLabelsError(InputError):
     """A table that is sound, but has too few labels to train on."""
 
 
+class DivergedError(InputError):
+    """A run whose weights grew without bound."""
+
+
 def missing_extra(feature: str, extra: str) -> InputError:
     """Return the error for a feature whose optional dependencies are not installed."""
     packages = " ".join(f'"{package}"' for package in EXTRAS[extra])

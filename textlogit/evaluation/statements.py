@@ -14,6 +14,7 @@ from textlogit.training.metrics import SCORE_NAMES, interval, main_score, mean_o
 from textlogit.training.teaching import Teaching
 
 _LISTED_CLASSES = 12
+_DIVERGED = " Training diverged with that; a smaller learning rate may help."
 HARDER_ROWS = (
     "Suggested rows are harder than the rest, so a score on them may be too low. For a fair one, label rows drawn at "
     "random, and give them as the test file."
@@ -27,10 +28,14 @@ def teaching_lines(teaching: Teaching | None, settings: Finalize, exclusive: boo
     rows, scores = counted(teaching.unlabelled, "unlabelled row"), ""
     if teaching.score_with is not None:
         name = SCORE_NAMES[main_score(exclusive) if settings.metric in ("accuracy", "micro_f1") else settings.metric]
-        scores = f" Validation {name} is {teaching.score_with:.1%} with that, and {teaching.score_without:.1%} without."
+        scores = (
+            f" On {counted(teaching.scored_rows, 'held-out row')}, {name} is {teaching.score_with:.1%} with that, "
+            f"and {teaching.score_without:.1%} without."
+        )
     if not teaching.is_used:
-        what = "the teacher" if teaching.teacher else f"its own answers on {rows}"
-        yield f"The model did not learn from {what}.{scores or ' The labelled rows show no gain from that.'}"
+        what = "the teacher" if teaching.teacher else "the unlabelled rows"
+        reason = _DIVERGED if teaching.diverged else scores or " The labelled rows show no gain from that."
+        yield f"The model did not learn from {what}.{reason}"
     elif teaching.teacher_share:
         yield (
             f"The model also learnt from the teacher's words, and from answers on {rows} and "

@@ -27,6 +27,8 @@ def check_params(params: Params) -> None:
         check_choice("train.optimizers", optimizer, OPTIMIZERS)
     for loss in train.losses:
         check_choice("train.losses", loss, LOSSES)
+    if params.model.teacher == "":  # As from a shell variable that is not set
+        raise InputError("model.teacher (--teacher) is empty; name a Hugging Face model or a folder, or leave it out")
     for name in params.features.use:
         check_choice("features.use", name, kinds)
         _check_kind(name, kinds[name])

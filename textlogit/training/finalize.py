@@ -11,7 +11,7 @@ from numpy import ndarray
 from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.strings import Strings
 from textlogit.data.examples import TEST, TRAIN, VALIDATION
-from textlogit.errors import InputError
+from textlogit.errors import DivergedError, InputError
 from textlogit.features.statistics import Supervision
 from textlogit.inference.head import Threshold
 from textlogit.inference.model import Model
@@ -72,9 +72,13 @@ def finalize(
     trial, teaching = _try(maker, rows, numbers, None if maker.max_size else ready), None
     # Without a refit, the model stays the grid's run. With an encoder, it would need that one's vectors of the pool.
     if dataset.pool is not None and (params.model.teacher or (params.model.refit and not winner.run.encoder_weight)):
-        taught = _try(replace(maker, teaches=True), rows, numbers)
-        teaching = _judge(taught, trial)
-        trial = taught if teaching.is_used else trial
+        try:
+            taught = _try(replace(maker, teaches=True), rows, numbers)
+        except DivergedError:  # The rate was chosen on the labelled rows alone, and the plain model is sound.
+            teaching = Teaching(params.model.teacher, is_used=False, diverged=True)
+        else:
+            teaching = _judge(taught, trial)
+            trial = taught if teaching.is_used else trial
     maker, scorer, folds, held_out, _ = trial
     training = Supervision(dataset.taught_targets(rows), dataset.weights_of(rows))
     fitted = fit_head(held_out, training, params)
@@ -134,18 +138,15 @@ def _try(maker: ScorerMaker, rows: ndarray, numbers: ndarray | None, ready: Scor
 
 def _judge(taught: _Trial, plain: _Trial) -> Teaching:
     student, settings = taught.student, taught.maker.params.model
-    record = Teaching(
-        settings.teacher, bool(settings.teacher), student.unlabelled, student.made_up, student.teacher_share
-    )
-    if not (student.unlabelled or student.teacher_share):
-        return replace(record, is_used=False)
-    if taught.held_out is None or plain.held_out is None:
+    has_teacher = student.teacher_share > 0  # With no share, the student has only its own answers.
+    record = Teaching(settings.teacher, has_teacher, student.unlabelled, student.made_up, student.teacher_share)
+    if not (student.unlabelled or has_teacher) or taught.held_out is None or plain.held_out is None:
         return record
     judges = np.arange(len(taught.held_out.targets))
     if taught.folds:  # The test rows have no say.
         judges = judges[taught.maker.dataset.split[np.concatenate([fold.rows for fold in taught.folds])] != TEST]
-    is_used, *scores = compare(taught.held_out.take(judges), plain.held_out.take(judges), settings)
-    return replace(record, is_used=is_used, score_with=scores[0], score_without=scores[1])
+    is_used, *scores = compare(taught.held_out.take(judges), plain.held_out.take(judges), settings.metric, has_teacher)
+    return replace(record, is_used=is_used, score_with=scores[0], score_without=scores[1], scored_rows=len(judges))
 
 
 def _of_folds(maker: ScorerMaker, folds: list[Fold]) -> HeldOut:

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.csr import Csr
-from textlogit.errors import InputError
+from textlogit.errors import DivergedError
 from textlogit.features.featurizer import Featurizer
 from textlogit.features.splits import fit_rows
 from textlogit.features.streamed import changed
@@ -42,7 +42,8 @@ def train_scorer(
         kind = replace(kind, encoder=None)
     # Without a refit, the model must be the grid's run, whose n-grams had to suit every optimizer.
     may_be_sparse = params.model.refit and allows_sparse_weights((run.optimizer,), (run.l2,), params.train)
-    listed = words.words.take(np.arange(words.listed)) if words else None
+    # `top_k` bounds the n-grams, so there a teacher adds none.
+    listed = words.words.take(np.arange(words.listed)) if words and kind.top_k is None else None
     featurizer, part = fit_rows(dataset, kind, rows, params, run.cross_weight > 0, may_be_sparse, vocabularies, listed)
     run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
     matrix, projection = run.view_of(part.matrix, featurizer.spans), None
@@ -55,7 +56,7 @@ def train_scorer(
     weights = _fold_vectors(weights, projection) if projection else weights
     featurizer = _fold_factors(featurizer, run, weights)
     if not np.isfinite(weights.numbers).all():
-        raise InputError(
+        raise DivergedError(
             f"the run at rate {run.learning_rate:g} diverged when trained again; use smaller train.learning_rates"
         )
     encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None

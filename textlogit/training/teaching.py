@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from textlogit.settings.params import Finalize
 from textlogit.training.heads import HeldOut, rough_head
 from textlogit.training.metrics import METRICS, Measure, average_precision, rarer_class, standard_error
 
@@ -11,21 +10,23 @@ from textlogit.training.metrics import METRICS, Measure, average_precision, rare
 class Teaching:
     teacher: str | None  # None where the model's own answers were the labels
     is_used: bool
-    unlabelled: int  # Rows that the student learnt from
-    made_up: int
-    teacher_share: float
+    unlabelled: int = 0  # Rows that the student learnt from
+    made_up: int = 0
+    teacher_share: float = 0.0
     # By `model.metric`, on held-out rows that are no test rows. None if there are none.
     score_with: float | None = None
     score_without: float | None = None
+    scored_rows: int = 0
+    diverged: bool = False
 
 
-def compare(student: HeldOut, plain: HeldOut, settings: Finalize) -> tuple[bool, float, float]:
+def compare(student: HeldOut, plain: HeldOut, metric: str, has_teacher: bool) -> tuple[bool, float, float]:
     """Tell whether to keep the student, and return both scores.
 
     A teacher nearly always helps, and was asked for, so it loses only by more than a standard error.
     """
-    ours, theirs = (_measure(own, settings.metric) for own in (student, plain))
-    slack = standard_error(ours.influence - theirs.influence, student.units) if settings.teacher else 0.0
+    ours, theirs = (_measure(own, metric) for own in (student, plain))
+    slack = standard_error(ours.influence - theirs.influence, student.units) if has_teacher else 0.0
     return ours.value >= theirs.value - slack, ours.value, theirs.value
 
 
