@@ -1,4 +1,4 @@
-"""`textlogit audit`: train as `textlogit train` does, and say what to distrust."""
+"""`textlogit audit`: train on the labelled rows as `textlogit train` does, and say what to distrust."""
 
 import shlex
 from argparse import Namespace
@@ -8,6 +8,7 @@ from textlogit.audit.audit import audit
 from textlogit.audit.results import Audit, Suspect, tokens_to_remove
 from textlogit.cli.printing import print_json, speaker
 from textlogit.cli.reading import read_dataset
+from textlogit.data.examples import MANY_UNLABELLED
 from textlogit.errors import InputError
 from textlogit.evaluation.evaluate import evaluate_fit
 from textlogit.files import check_output
@@ -24,7 +25,9 @@ def run(arguments: Namespace) -> None:
         check_output(arguments.suspects, *arguments.table, arguments.validation, arguments.test)
         if arguments.suspects == "-":
             raise InputError("--suspects cannot be -, since the findings are printed there; name a file")
-    (dataset, params), say = read_dataset(arguments), speaker(arguments)
+    (dataset, params), say = read_dataset(arguments, max_unlabelled=0), speaker(arguments)
+    if len(dataset.examples.unlabelled or ()) >= MANY_UNLABELLED:
+        say("The audit learns from the labelled rows alone, so `textlogit train` may score higher.")
     fitted = fit_and_test(dataset, params)
     found = audit(fitted, evaluate_fit(fitted))
     for line in _lines(found):

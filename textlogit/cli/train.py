@@ -63,6 +63,8 @@ def _choice(fitted: Fit) -> str:
     if run.cross_weight:
         settings.append("words that depend on the categories")
     score = f"validation {main} {winner.validation.main:.1%}" if winner.validation else "no validation rows"
+    if winner.validation and fitted.is_taught:
+        score += ", from the labelled rows alone"
     return f"Chose {', '.join(settings)}, of {counted(len(fitted.results), 'run')} ({score})."
 
 

@@ -21,13 +21,15 @@ class SplitWords:
 
 def of_training(fit: Fit) -> SplitWords:
     train, validation, test = np.bincount(fit.dataset.split, minlength=3).tolist()
+    rows = counted(len(fit.dataset), "labelled row" if fit.teaching else "row")
+    untaught = " The runs that are compared here learnt from the labelled rows alone." if fit.is_taught else ""
     if fit.is_cross_validated:
         return SplitWords(
-            rows=f"from {counted(len(fit.dataset), 'row')}, each a test row once in a cross-validation",
+            rows=f"from {rows}, each a test row once in a cross-validation",
             unscored="",
             choice=(
                 f"The plots and the table of runs show one split, into {train:,} train, {validation:,} validation and "
-                f"{test:,} test rows, so a test score there can differ from the one above."
+                f"{test:,} test rows, so a test score there can differ from the one above.{untaught}"
             ),
         )
     settings, doubts, choice = fit.params.model, [], "Test rows had no part in the choice."
@@ -42,10 +44,10 @@ def of_training(fit: Fit) -> SplitWords:
             "can differ from the one above."
         )
     return SplitWords(
-        rows=f"from {counted(len(fit.dataset), 'row')}: {train:,} train, {validation:,} validation and {test:,} test",
+        rows=f"from {rows}: {train:,} train, {validation:,} validation and {test:,} test",
         unscored=_without_test_rows(fit, validation),
         doubts=doubts,
-        choice=choice,
+        choice=choice + untaught,
         calibration="" if settings.calibrate and validation else "It was not calibrated.",
     )
 
@@ -61,7 +63,8 @@ def _without_test_rows(fit: Fit, validation_rows: int) -> str:
     if (scores := fit.results[fit.winner].validation) is None:
         return "There is no test score: every row was used for training, so nothing tells how it does on new texts."
     name = SCORE_NAMES[main_score(fit.dataset.targets.exclusive)]
+    whose = "From the labelled rows alone, the model's" if fit.is_taught else "The model's"
     return (
-        f"There is no test score. The model's {name} is {scores.main:.1%} on "
+        f"There is no test score. {whose} {name} is {scores.main:.1%} on "
         f"{counted(validation_rows, 'validation row')}, which also chose it and so may flatter it."
     )
