@@ -48,17 +48,23 @@ def with_gaps(y: Any, fewest: int) -> tuple[Targets, ndarray]:
     try:
         return (targets := as_targets(y)), np.ones(len(targets), bool)
     except InputError:
-        if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:  # A matrix, whose unlabelled rows are all gaps
-            cells = y.to_numpy(object) if hasattr(y, "to_numpy") else np.asarray(y, object)
-            is_labelled = np.array([not all(map(is_missing, row)) for row in cells], bool)
-            kept = y[is_labelled]
-        else:
-            cells = list(unwrapped(_plain(one_column(y, "labels"))))
-            is_labelled = np.array([not is_missing(cell) for cell in cells], bool)
-            kept = list(compress(cells, is_labelled))
+        kept, is_labelled = labelled_part(y)
         if np.count_nonzero(~is_labelled) < fewest or not is_labelled.any():
             raise
     return as_targets(kept), is_labelled
+
+
+def labelled_part(y: Any) -> tuple[Any, ndarray]:
+    """Return `y` without its unlabelled rows, and which rows are left."""
+    if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:  # A matrix, whose unlabelled rows are all gaps
+        if hasattr(y, "toarray"):  # A sparse one has none.
+            return y, np.ones(y.shape[0], bool)
+        cells = y.to_numpy(object) if hasattr(y, "to_numpy") else np.asarray(y, object)
+        is_labelled = np.array([not all(map(is_missing, row)) for row in cells], bool)
+        return y[is_labelled], is_labelled
+    cells = list(unwrapped(_plain(one_column(y, "labels"))))
+    is_labelled = np.array([not is_missing(cell) for cell in cells], bool)
+    return list(compress(cells, is_labelled)), is_labelled
 
 
 def as_labels(labels: Any, name: str = "labels") -> tuple[ndarray, ndarray]:

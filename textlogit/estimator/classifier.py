@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,10 +11,10 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit import limits
-from textlogit.data.examples import MANY_UNLABELLED, Examples, Origin, Unlabelled, labelled_groups_first
+from textlogit.data.examples import MANY_UNLABELLED, TRAIN, Examples, Origin, Unlabelled, labelled_groups_first
 from textlogit.data.inputs import Columns
 from textlogit.data.python_inputs import as_inputs, column_names
-from textlogit.data.python_labels import as_labels, as_targets, as_weights, is_nameless_matrix, with_gaps
+from textlogit.data.python_labels import as_labels, as_weights, is_nameless_matrix, labelled_part, with_gaps
 from textlogit.data.targets import Targets
 from textlogit.errors import InputError
 from textlogit.estimator.routing import MetadataRouting
@@ -23,7 +24,7 @@ from textlogit.messages import listed
 from textlogit.settings.params import as_tuple
 from textlogit.teaching.gathering import with_pool
 from textlogit.text.dataset import prepare
-from textlogit.training.checks import check_params
+from textlogit.training.checks import check_against_labels, check_params
 from textlogit.training.defaults import small_grid
 from textlogit.training.fitting import fit
 
@@ -43,6 +44,9 @@ class TextClassifier(MetadataRouting):
     precision: answer only where right at least so often, and otherwise predict None. Or a mapping, by label.
     recall: a mapping from a label to the share of its rows that must be found.
     max_size: the largest size of the saved file, in bytes or as "1MB".
+
+    After `fit`, `best_run_` is the chosen run and `validation_accuracy_` its score, from the labelled rows alone.
+    `teaching_` says what came of unlabelled rows or a teacher, and is None if neither was tried.
     """
 
     def __init__(
@@ -92,7 +96,9 @@ class TextClassifier(MetadataRouting):
         params = small_grid(**settings, examples=examples)
         check_params(params)
         params = replace(params, split=replace(params.split, test=0.0))
-        fitted = fit(with_pool(prepare(examples, params), params), params)
+        dataset = prepare(examples, params)
+        check_against_labels(params, dataset.taught_targets(dataset.rows(TRAIN)))  # Before a teacher takes its time
+        fitted = fit(with_pool(dataset, params), params)
         winner = fitted.results[fitted.winner]
         self.model_, self.classes_ = fitted.model, fitted.model.classes_
         self.best_run_, self.validation_accuracy_ = winner.run, winner.validation and winner.validation.main
@@ -112,15 +118,20 @@ class TextClassifier(MetadataRouting):
         return self._model().decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy. As in scikit-learn, a row is right only if `predict` gives exactly its labels."""
-        predicted, truth = self.predict(X), as_targets(y)
-        _check_rows(len(predicted), labels=truth, weights=sample_weight)
+        """Return the accuracy. As in scikit-learn, a row is right only if `predict` gives exactly its labels.
+
+        Unlabelled rows do not count, so that cross-validation can pass them along.
+        """
+        predicted, (truth, is_labelled) = self.predict(X), with_gaps(y, 1)
+        _check_rows(len(predicted), labels=is_labelled, weights=sample_weight)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[is_labelled]
         if predicted.ndim == 1 and truth.exclusive:
-            return float(np.average(predicted == truth.classes[truth.y], weights=sample_weight))
-        is_by_place = is_nameless_matrix(y) and len(truth.classes) == len(self.classes_)
+            return float(np.average(predicted[is_labelled] == truth.classes[truth.y], weights=weights))
+        is_nameless = is_nameless_matrix(y if is_labelled.all() else labelled_part(y)[0])
+        is_by_place = is_nameless and len(truth.classes) == len(self.classes_)
         wanted = (replace(truth, classes=self.classes_) if is_by_place else truth).to_lists()
-        given = self.predict_labels(X)
-        return float(np.average([set(a) == set(b) for a, b in zip(given, wanted, strict=True)], weights=sample_weight))
+        given = compress(self.predict_labels(X), is_labelled)
+        return float(np.average([set(a) == set(b) for a, b in zip(given, wanted, strict=True)], weights=weights))
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
         return self._model().explain(text, label)
