@@ -68,7 +68,6 @@ stages:
     cmd: python -m stages evaluate
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/pool.safetensors,
       data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
       stages/evaluate.py,
     ]
@@ -94,8 +93,8 @@ stages:
     cmd: python -m stages audit
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/pool.safetensors,
-      data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors,
+      data/pipeline/pool.safetensors, data/pipeline/winner.json, data/pipeline/tested.safetensors,
+      models/model.safetensors,
       stages/audit.py,
     ]
     outs: [metrics/audit.json, metrics/suspects.csv]
@@ -104,8 +103,8 @@ stages:
     cmd: python -m stages report
     deps: [
       data/pipeline/settings/all.json, data/pipeline/dataset.parquet, data/pipeline/features, data/pipeline/runs,
-      data/pipeline/pool.safetensors,
-      data/pipeline/winner.json, data/pipeline/tested.safetensors, models/model.safetensors, metrics/audit.json,
+      data/pipeline/pool.safetensors, data/pipeline/winner.json, data/pipeline/tested.safetensors,
+      models/model.safetensors, metrics/audit.json,
       stages/report.py,
     ]
     outs: [metrics/report.html]

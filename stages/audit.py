@@ -10,7 +10,7 @@ from textlogit.tables.write import write_table
 
 
 def main() -> None:
-    fit = read_fit(read_settings("all"), with_others=True)
+    fit = read_fit(read_settings("all"), with_others=True, to_train_again=True)
     found = audit(fit, evaluate_fit(fit))
     print(*found.findings or [found.nothing_found()], sep="\n")
     write_json("metrics/audit.json", found.to_json())

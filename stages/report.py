@@ -10,7 +10,8 @@ from textlogit.report.page import write_report
 
 
 def main() -> None:
-    fit, audit = read_fit(read_settings("all")), Audit.from_json(read_json("metrics/audit.json"))
+    fit = read_fit(read_settings("all"), to_train_again=True)
+    audit = Audit.from_json(read_json("metrics/audit.json"))
     write_report("metrics/report.html", fit, evaluate_fit(fit), audit)
     print("The report is metrics/report.html, and the model is models/model.safetensors.")
 

@@ -28,10 +28,12 @@ def write_final(final: Final, winner: int) -> None:
         write_text(_TESTED, f"The tested model is {_MODEL}.\n")  # DVC needs every output, and warns of an empty one.
 
 
-def read_fit(params: Params, with_others: bool = False) -> Fit:
-    results, winner = read_results(params.features.use), read_json(_WINNER)["run"]
-    teaching = Teaching(**values) if (values := read_json(_WINNER)["teaching"]) else None
+def read_fit(params: Params, with_others: bool = False, to_train_again: bool = False) -> Fit:
+    """Only training a student again needs the pool."""
+    results, record = read_results(params.features.use), read_json(_WINNER)
+    winner, teaching = record["run"], record["teaching"] and Teaching(**record["teaching"])
     dataset, model = with_stored_vectors(read_dataset(with_others), results[winner].features), load(_MODEL)
-    dataset = with_stored_pool(dataset, params.preprocess) if teaching and teaching.is_used else dataset
+    if to_train_again and teaching and teaching.is_used:
+        dataset = with_stored_pool(dataset, params.preprocess)
     tested = Tested(dataset.rows(TEST), load(_TESTED) if is_model_file(_TESTED) else model)
     return Fit(dataset, params, results, winner, model, [tested] if len(tested.rows) else [], teaching)
