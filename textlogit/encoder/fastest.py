@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from textlogit.encoder.encode import encode
-from textlogit.encoder.source import EncoderId, require_extra
+from textlogit.encoder.source import EncoderId
 from textlogit.errors import InputError
 
 # The squared error, as a share of how much the vectors of different texts differ. At this size no accuracy is lost.
@@ -28,7 +28,6 @@ _PROBES = (
 @cache
 def fastest(encoder: EncoderId) -> EncoderId:
     """Return the encoder in int8 if that changes the vectors of a few texts only slightly, and else as it is."""
-    require_extra("onnx")
     in_int8, exact = replace(encoder, int8=True), encode(encoder, _PROBES)
     try:
         rounded = encode(in_int8, _PROBES)

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from textlogit import limits
 from textlogit.arrays.strings import Strings
-from textlogit.encoder.source import EncoderId, identify
+from textlogit.encoder.source import EncoderId, identify, require_extra
 from textlogit.errors import InputError
 from textlogit.parallel.jobs import run_jobs
 from textlogit.settings.params import Preprocess
@@ -31,6 +31,7 @@ def encoder_named(name: str) -> EncoderId:
     """Pin the encoder, in the faster form where that suits it."""
     from textlogit.encoder.fastest import fastest
 
+    require_extra("onnx")  # Before any download
     return fastest(identify(name))
 
 

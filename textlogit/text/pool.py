@@ -45,6 +45,10 @@ class Pool:
     def __len__(self) -> int:
         return len(self.ties)
 
+    def __bool__(self) -> bool:
+        """A pool with no rows is still one: it has a teacher's words and vectors."""
+        return True
+
     def apart_from(self, labelled: Tokens) -> "Pool":
         """Leave out each row whose tokens are none, or those of an earlier row or of a labelled one."""
         tokens = self.tokenized.joined
