@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from tests.teaching.topics import write_teacher
 from textlogit.arrays.strings import Strings
 from textlogit.data.examples import Examples
 from textlogit.data.inputs import Inputs
@@ -71,3 +72,9 @@ def minilm(extra):
         if "cannot download" not in str(error):
             raise
         pytest.skip(f"needs the model hub: {error}")  # .ci/run allows this only where the hub is out of reach.
+
+
+@pytest.fixture(scope="session")
+def teacher(extra, tmp_path_factory):
+    """The folder of an encoder that knows the words of tests/teaching/topics.py."""
+    return write_teacher(tmp_path_factory.mktemp("teacher"))

@@ -152,6 +152,7 @@ def test_the_model_has_the_local_bytes(pair, tmp_path, request, encoder):
     remote.save(tmp_path / "remote")
     assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
     np.testing.assert_array_equal(chances, local.predict_proba(texts))
+    assert not encoder or remote.model_.scorer.encoder.int8
     assert fitted > before and (pair.jobs_seen() > fitted) == bool(encoder)
 
 
