@@ -1,6 +1,6 @@
 """Labels, groups and weights as Python programs hold them."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from itertools import chain, compress
 from typing import Any
 
@@ -45,6 +45,7 @@ def as_targets(y: Any) -> Targets:
 
 def with_gaps(y: Any, fewest: int) -> tuple[Targets, ndarray]:
     """Return the labels of the rows that have any, and which rows those are. Fewer gaps than `fewest` are refused."""
+    y = list(y) if isinstance(y, Iterator) else y  # It may be read twice.
     try:
         return (targets := as_targets(y)), np.ones(len(targets), bool)
     except InputError:
