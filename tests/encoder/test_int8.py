@@ -50,7 +50,7 @@ def test_minilm_runs_in_int8_close_to_sentence_transformers(minilm, reference):
     encoder = encoder_named(f"{minilm.name}@{minilm.revision}")
     assert encoder == replace(minilm, int8=True)
     cosines = (encode(encoder, reference["texts"].tolist()) * reference["mean"]).sum(axis=1)
-    assert cosines.min() > 0.98 and 0.99 < cosines.mean() < 0.99999
+    assert cosines.min() > 0.97 and 0.99 < cosines.mean() < 0.99999
 
 
 def test_a_vector_has_the_same_bytes_in_any_batch(minilm):

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.teaching.topics import USED, partly_labelled, texts_and_labels, write_csv
+from tests.teaching.topics import LABELS, USED, partly_labelled, texts_and_labels, write_csv
 from textlogit import InputError, load
 from textlogit.encoder import source
 from textlogit.training import maker
@@ -70,6 +70,16 @@ def test_empty_cells_of_tags_are_unlabelled_only_on_request(run, teacher, tmp_pa
     line = f"train t.csv -o m --teacher {teacher} --label-separator |"
     assert "The teacher reads 210 labelled rows, made-up" in run(f"{line} --empty-labels none")
     assert re.search("answers on 150 unlabelled rows .* micro F1 is", run(f"{line} --empty-labels unlabelled"))
+
+
+def test_three_hundred_classes(run, teacher, sparse_weights, tmp_path):
+    texts = [f"{text} item{row % 300}" for row, text in enumerate(texts_and_labels(800)[0])]
+    labels = [f"{LABELS[row % 3]} {row % 300}" for row in range(800)]
+    parts = ["train"] * 600 + ["validation"] * 100 + ["train"] * 100
+    write_csv(tmp_path / "t.csv", text=texts, label=labels[:700] + [None] * 100, split=parts)
+    assert "answers on 100 unlabelled rows" in run(f"train t.csv -o m --teacher {teacher}")
+    model = load(tmp_path / "m")
+    assert model.scorer.weights.is_sparse and np.mean(model.predict(texts[700:]) == labels[700:]) > 0.7
 
 
 def test_the_audit_trains_no_student(run, monkeypatch):

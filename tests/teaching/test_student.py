@@ -148,15 +148,6 @@ def test_streamed_matrices(teacher, monkeypatch):
     assert model.score(UNUSED.ravel().tolist(), np.repeat(LABELS, UNUSED.shape[1])) > 0.9
 
 
-def test_three_hundred_classes(teacher, sparse_weights, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_POOL_ROWS", 200)
-    texts = [f"{text} item{row % 300}" for row, text in enumerate(texts_and_labels(1_000)[0])]
-    labels = [f"{LABELS[row % 3]} {row % 300}" for row in range(1_000)]
-    model = TextClassifier(teacher=teacher).fit(texts, labels[:900] + [None] * 100)
-    assert model.teaching_.unlabelled == 100 and model.model_.scorer.weights.is_sparse
-    assert model.score(texts[900:], labels[900:]) > 0.7
-
-
 @pytest.mark.parametrize("has_teacher", [True, False])
 @pytest.mark.parametrize(("labelled", "unlabelled"), [(2, 60), (4, 0), (4, 60), (7, 60), (20, 60)])
 def test_a_tiny_table_with_a_class_of_one_row(teacher, has_teacher, labelled, unlabelled):
