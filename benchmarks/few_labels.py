@@ -47,7 +47,7 @@ def few_labels(checkout: Path, tables: list[Table], scratch: Path) -> list[Secti
         f"and validation keep their labels, in {_DRAWS} draws, and the others are unlabelled. The teacher is "
         f"`{ENCODER}`, an English model; `{_FOREIGN_TABLE}` is Chinese. With all labels, the goal is the gain of "
         "[`--encoder`](#accuracy), about 2.5. Each first draw also predicts "
-        f"{_PREDICTED:,} [spliced texts](#prediction), beside the model of the same rows with no teacher.\n\n"
+        f"{_PREDICTED:,} [spliced texts](#prediction), beside the faster of the two models with no teacher.\n\n"
         + _a_million(tables, scratch)
     )
     return [Section("Few labels", method, rows, mean_and_worst("predict with a taught model", speeds, 0.8, 0.8))]
@@ -65,8 +65,8 @@ def _draw(checkout: Path, table: Table, labels: int | None, seed: int, scratch: 
     seconds, taught = timed(lambda: TextClassifier(teacher=ENCODER, seed=seed).fit(texts, with_gaps), 1)
     if not seed:
         new = spliced(table.test[0], _PREDICTED)
-        ours, theirs = (timed(partial(model.predict, new), 5)[0] for model in (taught, own_answers))
-        speeds.append(Ratio(f"{table.name}, {labels or 'all'} labels", "no teacher", ours, theirs, 1))
+        ours, *others = (timed(partial(model.predict, new), 5)[0] for model in (taught, plain, own_answers))
+        speeds.append(Ratio(f"{table.name}, {labels or 'all'} labels", "no teacher", ours, min(others), 1))
     release = fit_in(checkout, labelled, table.test, scratch).accuracy
     return Outcome(release, *(100 * model.score(*table.test) for model in (plain, own_answers, taught)), seconds)
 

@@ -31,6 +31,7 @@ _SHARES = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
 # A few rows cannot tell the shares apart. Leaving the usual one must earn this × the distance² in log-likelihood.
 _USUAL_SHARE, _FIRMNESS = 0.65, 10.0
 _SCORES_AT_ONCE = 2**22
+_SURENESS_POWER = 0.75  # Of the gap between a row's two best classes
 _PRIOR_ROWS, _MOST_ERRORS, _BALANCING_ROUNDS = 5, 3.0, 30
 
 
@@ -157,8 +158,9 @@ def _answers(
         chances = np.exp(log_softmax(logits_of(piece) + offsets))
         labels.append(chances.argmax(axis=1).astype(np.int32))
         margins.append(np.diff(np.partition(chances, -2, axis=1)[:, -2:])[:, 0])
-    margin = np.concatenate(margins) + 1e-6
-    return Targets(training.classes, np.concatenate(labels)), np.sqrt(margin / (margin.mean() if len(margin) else 1))
+    sureness = (np.concatenate(margins) + 1e-6) ** _SURENESS_POWER
+    typical = np.sqrt(np.square(sureness).mean()) if len(places) else 1
+    return Targets(training.classes, np.concatenate(labels)), sureness / typical
 
 
 def _balancing(logits: ndarray, counts: ndarray) -> ndarray:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -10,8 +11,10 @@ from textlogit.arithmetic import evenly_spaced
 from textlogit.arrays.csr import Csr
 from textlogit.errors import DivergedError
 from textlogit.features.featurizer import Featurizer
+from textlogit.features.matrix import Matrix
 from textlogit.features.splits import fit_rows
-from textlogit.features.streamed import changed
+from textlogit.features.statistics import Supervision
+from textlogit.features.streamed import AnyMatrix, changed
 from textlogit.features.word_vectors import Projection, WordVectors
 from textlogit.inference.scorer import Scorer
 from textlogit.inference.weights import Weights
@@ -28,6 +31,14 @@ from textlogit.training.sparsity import allows_sparse_weights
 _ROWS_FOR_LENGTHS = 2_000
 
 
+class SecondRun(NamedTuple):
+    """A run on the same columns, but only on the first rows. It errs elsewhere, so the blend errs less."""
+
+    rows: int
+    run: Run
+    share: float
+
+
 def train_scorer(
     dataset: Dataset,
     rows: ndarray,
@@ -36,6 +47,7 @@ def train_scorer(
     params: Params,
     vocabularies: Vocabularies | None = None,
     words: WordVectors | None = None,
+    second: SecondRun | None = None,
 ) -> Scorer:
     """Fit the features and train one run of the grid on these rows. Given `vocabularies` are taken as they are."""
     if not run.encoder_weight:
@@ -50,9 +62,11 @@ def train_scorer(
     if words:
         sample = matrix.take(evenly_spaced(np.arange(len(matrix)), at_most=_ROWS_FOR_LENGTHS))
         matrix = changed(matrix, projection := Projection.fit(words, featurizer.blocks[0], sample))
-    checkpoints = descend(matrix, part.supervision, [run], params.train, params.seed)
-    [(_, trained)], lanes = deque(checkpoints, maxlen=1), part.targets.outputs.scores
-    weights = Weights(trained, lanes) if isinstance(trained, Csr) else Weights.dense(trained[:, :lanes])
+    weights = _trained(matrix, part.supervision, run, params)
+    if second and isinstance(matrix, Matrix) and not weights.is_sparse:  # Sparse weights of other rows lie elsewhere.
+        first = np.arange(second.rows)
+        others = _trained(matrix.take(first), part.supervision.take(first), second.run, params)
+        weights = Weights.dense((1 - second.share) * weights.numbers + second.share * others.numbers)
     weights = _fold_vectors(weights, projection) if projection else weights
     featurizer = _fold_factors(featurizer, run, weights)
     if not np.isfinite(weights.numbers).all():
@@ -62,6 +76,12 @@ def train_scorer(
     encoder = dataset.encoded.encoder if dataset.encoded and kind.encoder else None
     hidden = params.preprocess.remove_tokens if encoder else ()
     return Scorer(dataset.examples.origin.columns, params.preprocess, featurizer, weights, encoder, hidden)
+
+
+def _trained(matrix: AnyMatrix, supervision: Supervision, run: Run, params: Params) -> Weights:
+    [(_, trained)] = deque(descend(matrix, supervision, [run], params.train, params.seed), maxlen=1)
+    lanes = supervision.targets.outputs.scores
+    return Weights(trained, lanes) if isinstance(trained, Csr) else Weights.dense(trained[:, :lanes])
 
 
 def _fold_vectors(weights: Weights, projection: Projection) -> Weights:

@@ -18,15 +18,17 @@ from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
 from textlogit.text.pool import Knowledge, Pool
 from textlogit.text.tokens import Tokens
+from textlogit.training.grid import TableShape, for_rows
 from textlogit.training.lessons import lesson_for
 from textlogit.training.runs import Run
-from textlogit.training.scorers import train_scorer
+from textlogit.training.scorers import SecondRun, train_scorer
 from textlogit.training.shrinking import Vocabularies
 
-_OWN_ANSWER_WEIGHT, _MADE_UP_WEIGHT = 0.4, 0.4  # Beside 1 for a labelled row, and for a teacher's answer on a real one
-_WORD_WEIGHT = 0.7
+_OWN_ANSWER_WEIGHT, _MADE_UP_WEIGHT = 0.4, 0.33  # Beside 1 for a labelled row, or a teacher's answer on a real one
+_WORD_WEIGHT = 0.45
 _FULL_SHARE = 0.35  # A teacher with less of a say knows this table badly, so its words and made-up rows count for less.
 _EPOCHS = 4
+_LABELLED_SHARE = 0.45  # Of a run on the labelled rows alone, in the weights
 
 
 class Student(NamedTuple):
@@ -55,13 +57,18 @@ def student_of(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Pa
     words = _word_vectors(pool.knowledge, kind, dataset, trust * _WORD_WEIGHT) if pool.knowledge and trust else None
     own_kind, own_params = kind, params
     if len(used) > len(rows):
-        own_kind = replace(kind, min_df=max(kind.min_df, 2))  # Keeps the model about as small and fast as a plain one.
+        # That keeps the model about as small and fast as a plain one. Made-up rows repeat their sources' n-grams.
+        own_kind = replace(kind, min_df=max(kind.min_df, 3 if trust else 2))
         if params.train.epochs == "auto" or run.optimizer == "adagrad":
             own_params = replace(params, train=replace(params.train, epochs=_EPOCHS, samples=None))
     own_run = replace(run, epochs=0) if own_params is not params else run
+    second = None
+    if trust and len(rows) > is_real.sum() and dataset.targets.exclusive:  # Most of what is taught is made up.
+        second = SecondRun(len(rows), for_rows(run, params.train, TableShape(len(rows))), _LABELLED_SHARE)
 
     def train(vocabularies: Vocabularies | None) -> Scorer:
-        return train_scorer(taught, np.arange(len(taught)), own_kind, own_run, own_params, vocabularies, words)
+        every = np.arange(len(taught))
+        return train_scorer(taught, every, own_kind, own_run, own_params, vocabularies, words, second)
 
     return Student(train, int(is_real.sum()), len(used) - int(is_real.sum()), lesson.teacher_share)
 
