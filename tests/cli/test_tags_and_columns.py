@@ -215,3 +215,10 @@ def test_weight_zero_is_no_row_and_the_unit_changes_nothing(run, make):
     save(table[table.w > 0].assign(w=1), "equal.jsonl")
     expected, *others = (model_bytes(run, f"{name}.jsonl --weight w") for name in ("all", "some", "scaled", "equal"))
     assert [other == expected for other in others] == [True, True, False]
+
+
+def test_spaces_around_the_label_separator_are_no_other_spelling(run):
+    table = tagged()
+    save(table.assign(label=table.label.map(", ".join)), "spaced.csv")
+    assert "Merged" not in run("train spaced.csv --label-separator , -o model")
+    assert list(load("model").classes_) == sorted(WORDS)

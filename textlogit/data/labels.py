@@ -46,7 +46,7 @@ def _pieces(cell: str, separator: str) -> list[str]:
     ends = cell.strip()[:1] + cell.strip()[-1:]
     if ends in _BRACKETS.get(separator, ()):
         return [piece.strip(ends + ' "') for piece in cell.split(separator)]
-    return cell.split(separator)
+    return [piece.strip() for piece in cell.split(separator)]  # The space in "a, b" is no other spelling of b.
 
 
 def list_items(cell: str) -> list[str] | None:
