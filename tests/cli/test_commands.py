@@ -99,3 +99,17 @@ def test_max_size_bounds_the_file_and_a_bad_one_is_refused(folder, command, refu
     assert small > whole - 0.03
     for size in ("1kB", "large"):
         assert "--max-size" in refused("train", "large.tsv", "-o", "other", "--max-size", size)
+
+
+def test_an_unknown_flag_points_at_the_help_of_its_command(refused):
+    message = refused("suggest", "table.csv", "-o", "next.csv", "--teacher", "some", status=2)
+    assert message == "error: unrecognized arguments: --teacher some; see `textlogit suggest --help`"
+
+
+def test_predict_says_how_often_the_model_abstains(command, folder):
+    assert "abstains" not in command("predict", "model", "table.csv", "-o", "all.csv").stderr
+    command("train", "table.csv", "--precision", "0.95", "-o", "strict")
+    said = command("predict", "strict", "table.csv", "-o", "routed.csv").stderr
+    with (folder / "routed.csv").open(encoding="utf-8") as file:
+        answers = [row["prediction"] for row in csv.DictReader(file)]
+    assert f"abstains on {answers.count('')} of {len(answers)} rows" in said

@@ -17,7 +17,12 @@ def main() -> None:
     start_process()
     from textlogit.process import run_main
 
-    arguments = build_parser().parse_args()
+    parser = build_parser()
+    arguments, unknown = parser.parse_known_args()
+    if unknown:  # Left to argparse, this would point at the list of commands, which shows no flags.
+        parser.exit(
+            2, f"error: unrecognized arguments: {' '.join(unknown)}; see `textlogit {arguments.command} --help`\n"
+        )
     module = f"textlogit.cli.{arguments.command}"
     # When interrupted, the first three undo their work in `finally`, and `serve` finishes its requests.
     if arguments.command in ("init", "run", "upgrade", "serve"):

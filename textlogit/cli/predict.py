@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,9 +18,10 @@ from textlogit.inference.keep import Condition
 from textlogit.inference.model import load
 from textlogit.inference.receipts import FOLDER
 from textlogit.inference.streaming import predicted_batches
-from textlogit.messages import Tell, counted
+from textlogit.messages import Tell, counted, shown
 from textlogit.progress import Tally, throughput
 from textlogit.tables.bad_rows import SkippedRows
+from textlogit.tables.batch import Batch
 from textlogit.tables.read import TableReader
 from textlogit.tables.source import ReadOptions
 from textlogit.tables.stores import Location, is_within, local_copy, location
@@ -57,14 +59,24 @@ def _to_file(arguments: Namespace, paths: list[Location], target: Location, tell
         answers = _answers(arguments, model_file)
     skipped = SkippedRows()
     options = replace(_options(arguments, answers), skipped=skipped if arguments.skip_bad_rows else None)
+    abstentions = 0
+
+    def counting_abstentions(batches: Iterator[Batch]) -> Iterator[Batch]:
+        nonlocal abstentions
+        for batch in batches:
+            abstentions += batch.added[answers.names[0]].null_count
+            yield batch
+
     with throughput(None) as meter:
         reader = TableReader(arguments.table, options, tell, file_read=lambda: meter.add(Tally(files=1)))
-        write_batches(
-            output, predicted_batches(answers, reader, _given(arguments), output.format, meter.add), reader.schema
-        )
+        batches = predicted_batches(answers, reader, _given(arguments), output.format, meter.add)
+        write_batches(output, counting_abstentions(batches), reader.schema)
     _tell_skipped(skipped.count, skipped.listed, tell)
     if arguments.keep:
         tell(f"Kept {meter.tally.kept:,} of {counted(meter.tally.rows, 'row')}.")
+    if abstentions:
+        rows = f"{abstentions:,} of {counted(meter.tally.kept, 'row')}"
+        tell(f"To keep its promise, the model abstains on {rows}, and leaves {shown(answers.names[0])} empty there.")
 
 
 def _to_folder(arguments: Namespace, paths: list[Location], folder: Location, tell: Tell) -> None:
