@@ -139,6 +139,14 @@ def test_two_models_are_compared_row_by_row(run, new, table):
     assert "cannot tell model from model" in run("evaluate model new.csv --against model")
 
 
+def test_a_comparison_on_the_training_rows_of_either_model_is_called_unfair(run, new, table):
+    run("train new.csv -o retrained")
+    table("later.csv", seed=2)
+    assert "no fair comparison" in run("evaluate retrained new.csv --against model")
+    assert "no fair comparison" in run("evaluate model new.csv --against retrained")
+    assert "no fair comparison" not in run("evaluate retrained later.csv --against model")
+
+
 def test_a_model_of_format_1_is_scored_without_a_profile(run):
     path = min((Path(__file__).parents[1] / "inference/format1").glob("relevance*.safetensors"))
     Path("model").write_bytes(path.read_bytes())

@@ -37,7 +37,8 @@ def run(arguments: Namespace) -> None:
     say(f"Read {counted(len(dataset), 'row')} from {new.reader}.")
     evaluation = evaluate(model, dataset) if is_labelled else None
     shift = find_shift(model, dataset, dataset.rows(TEST), "these rows", is_labelled)
-    findings = [*_inflation(model, arguments.model, dataset), *shift.findings]
+    leaks = list(_inflation(model, arguments.model, dataset))
+    findings = [*leaks, *shift.findings]
     statements, comparison = list(promise_lines(model, evaluation)), None
     if evaluation:
         statements += suggested_lines(dataset, evaluation.rows)
@@ -50,8 +51,12 @@ def run(arguments: Namespace) -> None:
         its_evaluation = evaluate(rival, its_dataset)
         assert its_evaluation
         comparison = compare(evaluation, its_evaluation, dataset.groups_of(evaluation.rows))
-        statements.append(comparison.verdict(arguments.model, arguments.against))
-        findings += _inflation(rival, arguments.against, its_dataset)
+        its_leaks = list(_inflation(rival, arguments.against, its_dataset))
+        caveat = (
+            " That is no fair comparison; use rows that neither model was trained on." if leaks or its_leaks else ""
+        )
+        statements.append(comparison.verdict(arguments.model, arguments.against) + caveat)
+        findings += its_leaks
     statements += _no_shift(shift, model, is_labelled)
     for line in [*_scores(evaluation), *statements, *findings]:
         say(line)
