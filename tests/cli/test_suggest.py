@@ -1,6 +1,7 @@
 """`textlogit suggest`, and the loop of filling in its file and going on from it."""
 
 import csv
+import datetime
 import json
 import shlex
 from pathlib import Path
@@ -260,3 +261,16 @@ def test_threads_change_nothing_and_the_report_warns(folder, command, truth, mon
     fill_in("next.csv", truth, 100)
     command("train", "table.csv", "next.csv", "-o", "model", "--report", "report.html")
     assert WARNING in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_a_workbook_shows_its_cells_and_wraps_the_texts_to_label(run, truth):
+    cells = {"text": ["word " * 200], "at": [datetime.datetime(2024, 3, 1, 12, 30)], "评论": ["好" * 10], "n": [1]}
+    write_table("plain.xlsx", pa.table(cells))
+    sheet = openpyxl.load_workbook("plain.xlsx").active
+    text, time, chinese, number = (sheet.column_dimensions[letter].width for letter in "ABCD")
+    assert 50 < text < 100 and time > len("2024-03-01 12:30:00") and chinese > 20 > number
+    assert not sheet["A2"].alignment.wrap_text
+
+    partly_labelled(truth)
+    run("suggest table.csv -o next.xlsx")
+    assert openpyxl.load_workbook("next.xlsx").active["A2"].alignment.wrap_text

@@ -6,8 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 import xlsxwriter
 from python_calamine import CellError
@@ -16,11 +18,14 @@ from textlogit.errors import InputError
 from textlogit.files import scratch_folder
 from textlogit.tables.batch import Batch
 from textlogit.tables.cells import as_text, python_values
+from textlogit.tables.names import SUGGESTED_ROW
 from textlogit.tables.sheet import Formatted, SheetBatch
 from textlogit.tables.xlsx import NumberFormat
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
 _DIGITS = 15  # Excel keeps no more of a number, so a longer identifier is written as text.
+_MEASURED_ROWS = 100
+_NARROWEST, _WIDEST, _MARGIN = 8, 70, 2  # Of a column, in digits
 _TIME_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -59,7 +64,10 @@ def write_workbook(file: Any, batches: Iterator[Batch], own: list[str], added: l
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # The same table gives the same bytes.
         writer = _CellWriter(book)
         try:
-            for i, row in enumerate(rows()):
+            first = list(islice(rest := rows(), _MEASURED_ROWS))
+            # Whoever fills in suggested rows must read each text whole.
+            writer.fit_columns(first, wrap=SUGGESTED_ROW in own)
+            for i, row in enumerate(chain(first, rest)):
                 for j, cell in enumerate(row):
                     if cell is not None and not writer.write(i, j, cell):
                         raise refusal(f"row {i} has a cell of more than Excel's {LONGEST_CELL:,} characters")
@@ -76,6 +84,13 @@ class _CellWriter:
         self.sheet = book.add_worksheet()
         self.sheet.freeze_panes(1, 0)
         self.style = cache(lambda code: book.add_format({"num_format": code}))
+        self.wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+
+    def fit_columns(self, rows: list[Sequence[Any]], wrap: bool) -> None:
+        """Make room for these rows. At Excel's own width a text shows a word or two, and a date shows as ####."""
+        for j, cells in enumerate(zip(*rows, strict=True)):
+            width = min(max(_NARROWEST, *map(_width, cells)) + _MARGIN, _WIDEST)
+            self.sheet.set_column(j, j, width, self.wrapped if wrap else None)
 
     def write(self, i: int, j: int, cell: Any, code: NumberFormat | None = None) -> bool:
         """Write a cell in its own type, or else as text, which is never a formula. Return False if it is too long."""
@@ -106,6 +121,13 @@ class _CellWriter:
         else:
             self.sheet.write_string(i, j, text)
         return True
+
+
+def _width(cell: Any) -> int:
+    """Return about how many digits wide a cell is shown. A Chinese character takes two."""
+    value = cell.value if isinstance(cell, Formatted) else cell
+    text = _time_format(value) or as_text(value) or ""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text[:_WIDEST])
 
 
 def _is_excel_number(value: Any) -> bool:
