@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from textlogit.estimator.classifier import TextClassifier
     from textlogit.inference.model import Model, load
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Model", "TextClassifier", "load"]
 _HOMES = {"Model": "inference.model", "TextClassifier": "estimator.classifier", "load": "inference.model"}
 

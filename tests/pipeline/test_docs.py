@@ -3,12 +3,14 @@
 import gzip
 import json
 import os
+import random
 import re
 import shlex
 import shutil
 import sys
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from tests.pipeline.imports import ROOT
@@ -19,6 +21,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are writte
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These install, start servers or take minutes. `.ci/run` and the tests of presets and clusters run most of them.
 NOT_RUN = re.compile(r"python3? -m|pip install|\.venv|dask |^export |textlogit (run|upgrade)")
+TEAMS = ["billing", "delivery", "returns"]
 
 
 def blocks(page, language="sh"):
@@ -27,6 +30,16 @@ def blocks(page, language="sh"):
 
 def shell(project, block):
     return project.run("bash", "-ec", "\n".join(line for line in block.splitlines() if not NOT_RUN.search(line)))
+
+
+def write_tickets(path, first, rows):
+    """The last word of a body names the team, but for a tenth of the tickets, which say nothing of theirs."""
+    draw, lines = random.Random(first), ["subject,body,channel,team"]
+    for row in range(first, first + rows):
+        team = TEAMS[row % 3]
+        subject, body = (" ".join(f"word{draw.randrange(40)}" for _ in range(length)) for length in (2, 4))
+        lines.append(f"{subject},{body} {team if row % 10 else 'hello'},{draw.choice(['email', 'chat'])},{team}")
+    path.write_text("\n".join(lines), encoding="utf-8")
 
 
 def write_workbook(path, wrong=(), labelled=True):
@@ -110,6 +123,51 @@ def test_suggested_rows_are_labelled_and_trained_on(project, make_texts):
     shell(project, "mkdir labelled; mv tickets.csv next.xlsx labelled")
     printed = project.dvc("exp", "run", "evaluate", "-S", "data.source=labelled", "-S", "data.group=null")
     assert "scored rows came from `textlogit suggest`" in printed
+
+
+@pytest.mark.slow
+def test_tickets_are_routed_checked_next_month_and_followed(tmp_path):
+    for at, (name, rows) in enumerate({"tickets": 600, "inbox": 90, "march": 150, "april": 150}.items()):
+        write_tickets(tmp_path / f"{name}.csv", 1000 * at, rows)
+    printed = shell(Project(tmp_path), "".join(blocks("docs/tickets.md") + blocks("docs/next-month.md")))
+    routed = pd.read_csv(tmp_path / "routed.csv").dropna(subset="prediction")
+    assert len(routed) >= 81 and (routed.prediction == routed.team).mean() >= 0.9
+    assert "These rows cannot tell new_model from model" in printed and "Leak" not in printed
+
+    first, change = blocks("docs/history.md")
+    shell(Project(tmp_path), first)
+    assert "Took the column" not in shell(Project(tmp_path / "routing"), change)
+    assert Project(tmp_path / "routing").json("metrics/summary.json")["test"]["precision"] >= 0.9
+
+
+@pytest.mark.slow
+def test_articles_are_tagged(tmp_path):
+    draw = random.Random(0)
+    tags = [[tag for tag in ("bread", "eggs", "fish") if draw.random() < 0.4] for _ in range(300)]
+    bodies = [" ".join([f"word{draw.randrange(40)}", *own]) for own in tags]
+    articles = pd.DataFrame({"title": "A recipe", "body": bodies, "tags": map(", ".join, tags)})
+    articles[:250].to_csv(tmp_path / "articles.csv", index=False)
+    articles[250:].to_csv(tmp_path / "new_articles.csv", index=False)
+    shell(Project(tmp_path), "".join(blocks("docs/tags.md")))
+    tagged = pd.read_csv(tmp_path / "tagged.csv", keep_default_na=False)
+    assert [sorted(filter(None, cell.split(","))) for cell in tagged.prediction] == tags[250:]
+    assert (tmp_path / "suspects.xlsx").exists()
+
+
+@pytest.mark.slow
+def test_fifty_labels_grow_into_a_model(tmp_path, make_texts):
+    """The teacher would take minutes, and has tests of its own, so its flag is only parsed."""
+    texts, labels = make_texts()
+    table = pd.DataFrame({"text": texts, "label": labels})
+    table[400:].to_csv(tmp_path / "test.csv", index=False)
+    table[:400].assign(label=table.label[:50]).to_csv(tmp_path / "tickets.csv", index=False)
+    first, suggest, *rest = (re.sub(r" --teacher \S+", "", block) for block in blocks("docs/first-labels.md"))
+    shell(Project(tmp_path), first + suggest)
+    book = openpyxl.load_workbook(tmp_path / "next.xlsx")
+    for _, label, _, number in book.active.iter_rows(min_row=2):
+        label.value = labels[number.value - 1]
+    book.save(tmp_path / "next.xlsx")
+    assert "model is better than first" in shell(Project(tmp_path), "".join(rest))
 
 
 @pytest.mark.slow
