@@ -157,7 +157,7 @@ def test_articles_are_tagged(tmp_path):
 @pytest.mark.slow
 def test_fifty_labels_grow_into_a_model(tmp_path, make_texts):
     """The teacher would take minutes, and has tests of its own, so its flag is only parsed."""
-    texts, labels = make_texts()
+    texts, labels = make_texts(rows=1000)
     table = pd.DataFrame({"text": texts, "label": labels})
     table[400:].to_csv(tmp_path / "test.csv", index=False)
     table[:400].assign(label=table.label[:50]).to_csv(tmp_path / "tickets.csv", index=False)
