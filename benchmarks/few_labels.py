@@ -68,7 +68,8 @@ def _draw(checkout: Path, table: Table, labels: int | None, seed: int, scratch: 
         ours, *others = (timed(partial(model.predict, new), 5)[0] for model in (taught, plain, own_answers))
         speeds.append(Ratio(f"{table.name}, {labels or 'all'} labels", "no teacher", ours, min(others), 1))
     release = fit_in(checkout, labelled, table.test, scratch).accuracy
-    return Outcome(release, *(100 * model.score(*table.test) for model in (plain, own_answers, taught)), seconds)
+    alone, self_taught, with_teacher = (100 * model.score(*table.test) for model in (plain, own_answers, taught))
+    return Outcome(release, alone, self_taught, with_teacher, seconds)
 
 
 def _mean(outcomes: list[Outcome]) -> Outcome:
