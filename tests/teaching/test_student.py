@@ -229,3 +229,10 @@ def test_only_a_teachers_student_may_be_a_standard_error_behind(lost, has_teache
 
     found = compare(wrong_on(np.arange(5, 5 + lost)), wrong_on(np.arange(5)), "accuracy", has_teacher)
     assert found == (is_kept, pytest.approx(1 - lost / 200), pytest.approx(1 - 5 / 200))
+
+
+def test_unlabelled_rows_do_not_cost_a_rare_class_its_only_words():
+    texts, labels = partly_labelled(60, 120)
+    texts[0], labels[0] = "alone here", "lone"
+    assert TextClassifier().fit(texts[:60], labels[:60]).predict(texts[:1]).tolist() == ["lone"]
+    assert TextClassifier().fit(texts, labels).predict(texts[:1]).tolist() == ["lone"]
