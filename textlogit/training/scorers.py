@@ -22,6 +22,7 @@ from textlogit.parallel.blas import one_blas_thread
 from textlogit.parallel.threads import thread_map
 from textlogit.settings.params import Kind, Params
 from textlogit.text.dataset import Dataset
+from textlogit.text.tokens import Tokens
 from textlogit.training.descent import descend
 from textlogit.training.grid import TableShape, for_rows
 from textlogit.training.runs import Run
@@ -48,14 +49,19 @@ def train_scorer(
     vocabularies: Vocabularies | None = None,
     words: WordVectors | None = None,
     second: SecondRun | None = None,
+    keeps_words: bool = False,
 ) -> Scorer:
-    """Fit the features and train one run of the grid on these rows. Given `vocabularies` are taken as they are."""
+    """Fit the features and train one run of the grid on these rows. Given `vocabularies` are taken as they are.
+
+    With `words` or `keeps_words`, `min_df` spares single words.
+    """
     if not run.encoder_weight:
         kind = replace(kind, encoder=None)
     # Without a refit, the model must be the grid's run, whose n-grams had to suit every optimizer.
     may_be_sparse = params.model.refit and allows_sparse_weights((run.optimizer,), (run.l2,), params.train)
-    # `top_k` bounds the n-grams, so there a teacher adds none.
-    listed = words.words.take(np.arange(words.listed)) if words and kind.top_k is None else None
+    listed = None
+    if (words or keeps_words) and kind.top_k is None:  # That is a bound on the n-grams, words included.
+        listed = words.words.take(np.arange(words.listed)) if words else Tokens.of([])
     featurizer, part = fit_rows(dataset, kind, rows, params, run.cross_weight > 0, may_be_sparse, vocabularies, listed)
     run = for_rows(run, params.train, TableShape(len(part.targets), part.targets.exclusive))
     matrix, projection = run.view_of(part.matrix, featurizer.spans), None

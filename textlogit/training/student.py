@@ -62,13 +62,14 @@ def student_of(dataset: Dataset, rows: ndarray, kind: Kind, run: Run, params: Pa
         if params.train.epochs == "auto" or run.optimizer == "adagrad":
             own_params = replace(params, train=replace(params.train, epochs=_EPOCHS, samples=None))
     own_run = replace(run, epochs=0) if own_params is not params else run
-    second = None
+    # A class with one row would lose its only words to the raised `min_df`.
+    second, keeps_words = None, kind.min_df == 1 < own_kind.min_df and _has_word_columns(kind)
     if trust and len(rows) > is_real.sum() and dataset.targets.exclusive:  # Most of what is taught is made up.
         second = SecondRun(len(rows), for_rows(run, params.train, TableShape(len(rows))), _LABELLED_SHARE)
 
     def train(vocabularies: Vocabularies | None) -> Scorer:
         every = np.arange(len(taught))
-        return train_scorer(taught, every, own_kind, own_run, own_params, vocabularies, words, second)
+        return train_scorer(taught, every, own_kind, own_run, own_params, vocabularies, words, second, keeps_words)
 
     return Student(train, int(is_real.sum()), len(used) - int(is_real.sum()), lesson.teacher_share)
 
@@ -95,9 +96,13 @@ def _joined(
     return Dataset(examples, tokenized, np.full(len(examples), TRAIN, np.int8))
 
 
+def _has_word_columns(kind: Kind) -> bool:
+    return bool(kind.ngram_range and kind.ngram_range[0] == 1 and WEIGHTINGS[kind.weighting].has_ngram_columns)
+
+
 def _word_vectors(knowledge: Knowledge, kind: Kind, dataset: Dataset, weight: float) -> WordVectors | None:
     """Return None for a kind that has no column for a word. With many classes, fewer words bring all their weights."""
-    if not (kind.ngram_range and kind.ngram_range[0] == 1 and WEIGHTINGS[kind.weighting].has_ngram_columns):
+    if not _has_word_columns(kind):
         return None
     most = limits.MAX_TEACHER_WORD_WEIGHTS // dataset.examples.taught_classes
     words = knowledge.words.span(0, min(most, len(knowledge.words)))
