@@ -50,7 +50,8 @@ def few_labels(checkout: Path, tables: list[Table], scratch: Path) -> list[Secti
         f"{_PREDICTED:,} [spliced texts](#prediction), beside the faster of the two models with no teacher.\n\n"
         + _a_million(tables, scratch)
     )
-    return [Section("Few labels", method, rows, mean_and_worst("predict with a taught model", speeds, 0.8, 0.8))]
+    ratios = mean_and_worst("predict with a taught model", speeds, 0.8, 0.8, "case")
+    return [Section("Few labels", method, rows, ratios)]
 
 
 def _draw(checkout: Path, table: Table, labels: int | None, seed: int, scratch: Path, speeds: list[Ratio]) -> Outcome:

@@ -73,12 +73,12 @@ def fit_section(tables: list[Table], outcomes: list[dict[str, Outcome]], figure:
     return Section("Fit", method, rows, ratios, {"accuracy_and_time.png": figure})
 
 
-def mean_and_worst(job: str, ratios: list[Ratio], target: float, least: float) -> list[Ratio]:
+def mean_and_worst(job: str, ratios: list[Ratio], target: float, least: float, noun: str = "table") -> list[Ratio]:
     ours, theirs = geometric_mean(own.ours for own in ratios), geometric_mean(own.theirs for own in ratios)
     worst = min(ratios, key=lambda ratio: ratio.value)
     return [
-        Ratio(f"{job}, geometric mean of {len(ratios)} tables", worst.peer, ours, theirs, target),
-        Ratio(f"{job}, worst table ({worst.job})", worst.peer, worst.ours, worst.theirs, least),
+        Ratio(f"{job}, geometric mean of {len(ratios)} {noun}s", worst.peer, ours, theirs, target),
+        Ratio(f"{job}, worst {noun} ({worst.job})", worst.peer, worst.ours, worst.theirs, least),
     ]
 
 
