@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,12 @@ class Version:
     def options(self) -> dict[str, Any]:
         return {"cwd": self.folder, "env": os.environ | {"PYTHONPATH": str(self.checkout)}}
 
+    @cached_property
+    def labelled_only(self) -> list[str]:
+        """The flags that leave unlabelled rows out, if this version would learn from them."""
+        flag = "--max-unlabelled"
+        return [flag, "0"] if flag in run(*TEXTLOGIT, "train", "--help", **self.options).stdout else []
+
 
 def previous(checkout: Path, scratch: Path) -> list[Section]:
     versions = [Version(checkout, scratch / "other"), Version(CHECKOUT, scratch / "this")]
@@ -70,7 +76,8 @@ def previous(checkout: Path, scratch: Path) -> list[Section]:
     method = (
         f"This checkout against {checkout}, on made-up rows of twelve words. Commands are whole processes, and each "
         "version predicts with the model that it trained. `predict` writes the format that it reads. To read is to "
-        f"run `train` on a table of which only {_LABELLED} rows have a label, so that the fit takes next to no time."
+        f"run `train` on a table of which only {_LABELLED} rows have a label, and to teach no other, so that the "
+        "fit takes next to no time."
     )
     return [Section("Against another version", method, rows)]
 
@@ -90,7 +97,7 @@ def _in_python(versions: list[Version], train: Path, many: Path) -> Iterator[lis
 def _with_format(versions: list[Version], kind: Format, frame: pd.DataFrame, scratch: Path) -> Iterator[list[str]]:
     path, out = scratch / f"table.{kind.suffix}", f"out.{kind.suffix}"
     kind.write(frame.assign(label=frame["label"].where(frame.index < _LABELLED)), path)
-    yield _command(versions, f"read {kind.name}, {len(frame):,} rows", ["train", path, "-o", "small model"])
+    yield _command(versions, f"read {kind.name}, {len(frame):,} rows", ["train", path, "-o", "small model"], reads=True)
     for rows in (10, len(frame)):
         kind.write(frame[["text"]][:rows], path)
         yield _command(
@@ -106,9 +113,13 @@ def _command(
     job: str,
     arguments: Sequence[str | Path],
     predictions_in: Callable[[Path], list[str]] = lambda folder: [],
+    reads: bool = False,
 ) -> list[str]:
+    def run_in(version: Version) -> tuple[float, int]:
+        return process(*TEXTLOGIT, *arguments, *(version.labelled_only if reads else ()), **version.options)
+
     # The versions take turns, so that a slow spell of the machine falls on both.
-    turns = [[process(*TEXTLOGIT, *arguments, **version.options) for version in versions] for _ in range(_REPEATS)]
+    turns = [list(map(run_in, versions)) for _ in range(_REPEATS)]
     seconds, memory = zip(*map(min, zip(*turns, strict=True)), strict=True)
     predictions = (predictions_in(version.folder) for version in versions)
     return [job, *_times(*seconds), *map(megabytes, memory), _agreement(*predictions)]

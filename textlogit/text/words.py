@@ -11,6 +11,8 @@ import numpy as np
 from numpy import ndarray
 
 from textlogit.arrays.strings import Strings
+from textlogit.arrays.vocabulary import Vocabulary
+from textlogit.kernels.hashing import MULTIPLIER
 from textlogit.text.tokenizers import UNSPACED
 from textlogit.text.tokens import Tokens
 
@@ -29,7 +31,7 @@ _NEVER_FIRST = tuple("ะาๅ\u0e4dະາ\u0ecdゃゅょっァィゥェォャ�
 def common_words(tokens: Tokens) -> Strings:
     """Return the words, the commonest first. One that stands only once, such as an address, is left out."""
     words, counts = tokens.words, np.bincount(tokens.ids, minlength=len(tokens.words))
-    if (sizes := _sizes_of_characters(words, counts)).any():
+    if (sizes := _sizes_of_characters(words, counts)).any() and _has_neighbours(sizes[tokens.ids] > 0):
         words, counts = _with_joined_characters(tokens, sizes, counts)
     common = np.argsort(-counts, kind="stable")[:_KEPT_WORDS]
     return words.take(common[counts[common] > 1])
@@ -37,6 +39,11 @@ def common_words(tokens: Tokens) -> Strings:
 
 def is_unspaced(word: str) -> bool:
     return bool(_UNSPACED.match(word))
+
+
+def _has_neighbours(is_character: ndarray) -> bool:
+    """A stray character, as in an emoticon, joins nothing."""
+    return bool((is_character[:-1] & is_character[1:]).any())
 
 
 def _sizes_of_characters(words: Strings, counts: ndarray) -> ndarray:
@@ -61,7 +68,8 @@ def _with_joined_characters(tokens: Tokens, sizes: ndarray, counts: ndarray) -> 
     uses, scale = np.bincount(units, minlength=len(counts)), max(len(tokens.ids) / _MOST_TOKENS, 1)
     numbers = {word: number for number, word in enumerate(words)}
     for _ in range(_ROUNDS):
-        places = _places_to_join(units, words, sizes)
+        if not len(places := _places_to_join(units, words, sizes)):
+            break
         pairs, pair_at = np.unique(units[places] * len(sizes) + units[places + 1], return_inverse=True)
         firsts, seconds = np.divmod(pairs, len(sizes))
         # Different pairs can spell one word, so the spelling gives the number.
@@ -86,16 +94,30 @@ def _as_written(word: str) -> str:
 
 def _places_to_join(units: ndarray, words: list[str], sizes: ndarray) -> ndarray:
     """Return where a unit holds to the next one firmly enough, and more firmly than either holds to its other side."""
-    left, right = sizes[units[:-1]], sizes[units[1:]]
+    lengths = sizes.astype(np.int8).take(units)
+    left, right = lengths[:-1], lengths[1:]
     places = np.flatnonzero((left > 0) & (right > 0) & (left + right <= _LONGEST))
-    firsts, seconds = units[places], units[places + 1]
-    _, pair_at, together = np.unique(firsts * len(sizes) + seconds, return_inverse=True, return_counts=True)
-    uses, together = np.bincount(units), together[pair_at]
+    pairs = units.take(places) * len(sizes) + units.take(places + 1)
+    pair_at, uses = _pair_numbers(pairs), np.bincount(units)
+    together = np.bincount(pair_at)
+    distinct = np.empty(len(together), np.int64)
+    distinct[pair_at] = pairs
+    firsts, seconds = np.divmod(distinct, len(sizes))
     information = np.log(together * len(units) / (uses[firsts] * uses[seconds]))
+    of_pairs = np.where(together >= _FEWEST_USES, information / np.log(len(units) / together), 0)
     cohesion = np.zeros(len(units) + 1)  # Between each unit and the one before it
-    cohesion[places + 1] = np.where(together >= _FEWEST_USES, information / np.log(len(units) / together), 0)
+    cohesion[places + 1] = of_pairs.take(pair_at)
     own = cohesion[1:-1]
-    needs_next = np.array([word.endswith(_NEVER_LAST) for word in words])
-    needs_previous = np.array([word.startswith(_NEVER_FIRST) for word in words])
-    own[(needs_next[units[:-1]] | needs_previous[units[1:]]) & (left > 0) & (right > 0)] = np.inf
+    needs_next, needs_previous = np.zeros((2, len(words)), bool)
+    joinable = np.flatnonzero(sizes).tolist()
+    needs_next[joinable] = [words[at].endswith(_NEVER_LAST) for at in joinable]
+    needs_previous[joinable] = [words[at].startswith(_NEVER_FIRST) for at in joinable]
+    if needs_next.any() or needs_previous.any():
+        own[(needs_next[units[:-1]] | needs_previous[units[1:]]) & (left > 0) & (right > 0)] = np.inf
     return np.flatnonzero((own >= _LEAST_COHESION) & (own > cohesion[:-2]) & (own >= cohesion[2:]))
+
+
+def _pair_numbers(pairs: ndarray) -> ndarray:
+    """A vocabulary is faster than sorting, but needs keys whose low bits differ."""
+    keys = pairs.view(np.uint64) * MULTIPLIER
+    return Vocabulary().add(keys ^ (keys >> np.uint64(32)))
