@@ -126,8 +126,9 @@ def _opening() -> str:
         "  --previous CHECKOUT\n"
         "python -m benchmarks FOLDER --only fits prediction  # Measure these parts, and keep the rest of the page\n"
         "python -m benchmarks --only previous --previous CHECKOUT  # Print a comparison, format by format\n```\n\n"
-        "Sections may come from different runs, but both sides of a ratio are always measured in one run, on the same "
-        "cores, one after the other. A time is the least of a few tries, with the kernels already compiled. The "
+        "Sections may come from different runs and processors, so compare times only within one. Both sides of a ratio "
+        "are always measured in one run, on the same cores, one after the other. A time is the least of a few tries, "
+        "with the kernels already compiled. The "
         f"latest run's machine: {_machine()}; Python {platform.python_version()}, {versions}."
     )
 
