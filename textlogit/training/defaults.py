@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from textlogit.arrays.weight_tables import MOST_DENSE_SCORES
 from textlogit.data.examples import Examples
 from textlogit.settings.config import parse_params
 from textlogit.settings.params import KINDS, Kind, Params
@@ -19,6 +18,7 @@ _RANKING_LOSS, _RANKING_RATE = "cross_entropy", 3.0
 # In texts of this many bytes on average, skipping pairs are half of the work and gain nothing.
 _LONG_TEXT = 1_000
 _FEWER_EPOCHS, _MIDDLING_ROWS = 6, range(2_000, 40_000)  # Above those rows, `auto` is no more than that.
+_ROWS_A_CLASS = 60  # Classes with fewer need every epoch.
 MANY_ROWS, SLIGHT_VALIDATION = 250_000, 0.02
 
 
@@ -74,7 +74,7 @@ def small_grid(
 def _needs_fewer_epochs(examples: Examples) -> bool:
     """Tell whether AdaGrad is done before `auto` ends, which also has slower optimizers to suit."""
     outputs = examples.targets.outputs
-    return outputs.exclusive and outputs.scores <= MOST_DENSE_SCORES and len(examples) in _MIDDLING_ROWS
+    return outputs.exclusive and len(examples) in _MIDDLING_ROWS and len(examples) >= _ROWS_A_CLASS * outputs.classes
 
 
 def _ranks(params: Params) -> bool:
