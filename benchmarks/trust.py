@@ -92,6 +92,7 @@ def _experiments(label: str, foreign: Rows) -> list[Experiment]:
         promise("0.9", 3_000, "precision", 0.9, None),
         promise("LABEL=0.8", 3_000, "precision", 0.8, label),
         promise("LABEL=0.8", 3_000, "recall", 0.8, label),
+        promise("LABEL=0.95", 3_000, "recall", 0.95, label),
     ]
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.special import expit, logit
+from scipy.stats import binom, norm
 from sklearn.metrics import average_precision_score
 
 from textlogit import InputError, TextClassifier, load
-from textlogit.training.bounds import RISK, Candidates, precision_threshold, recall_threshold
+from textlogit.training.bounds import RISK, Candidates, for_wider_scores, precision_threshold, recall_threshold
 from textlogit.training.metrics import average_precision, standard_error
 
 
@@ -37,6 +38,18 @@ def test_a_recall_takes_the_order_statistic_that_the_binomial_says():
     confidence = np.arange(100, 0, -1) / 100
     assert recall_threshold(confidence, np.arange(100), 0.8) == confidence[needed - 1]
     assert recall_threshold(confidence[:5], np.arange(5), 0.8) is None
+
+
+@pytest.mark.parametrize("level", [0.5, 0.8, 0.95, 0.99])
+def test_a_recall_holds_where_the_saved_model_spreads_its_scores_wider(level):
+    """The label's rows have normal log-odds: with a deviation of 2 when held out, and of 2.15 in the saved model."""
+    random, recalls = np.random.default_rng(0), []
+    for _ in range(200):
+        confidence = expit(random.normal(1, 2, 3000))
+        threshold = for_wider_scores(recall_threshold(confidence, np.arange(3000), level), confidence)
+        recalls.append(norm.sf(logit(threshold), 1, 2.15))
+    assert np.mean(np.array(recalls) >= level) >= 0.9
+    assert np.mean(recalls) < level + 0.025
 
 
 def test_average_precision_and_its_error_match_scikit_learn_and_a_bootstrap():

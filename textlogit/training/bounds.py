@@ -9,8 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from textlogit.inference.head import log_odds_of, sigmoid
+
 # The chance that a promise does not hold. It is half of one in ten, since the saved model is trained again.
 RISK = 0.05
+_WIDENING = 0.08  # From a fold's model to the saved one, the scores' spread grows by up to about this share.
+_SUREST = 1 - 1e-12
 _STEP = 1.02  # Each threshold admits so many times the answers of the one before.
 
 
@@ -53,6 +57,18 @@ def recall_threshold(confidence: ndarray, units: ndarray, level: float) -> float
     ranked, count = np.sort(confidence)[::-1], len(np.unique(units))
     holds = (_chance(np.arange(1, len(ranked) + 1) / max(len(ranked), 1), count, level) <= RISK) & (ranked >= 0)
     return float(ranked[holds.argmax()]) if holds.any() else None
+
+
+def for_wider_scores(threshold: float | None, confidence: ndarray) -> float | None:
+    """Move a recall's threshold, if it is below the median confidence, further from that in log-odds.
+
+    The saved model learns from more rows than those that gave `confidence`, so its scores spread wider. Its least sure
+    rows then lie lower, by more than a bound on thousands of rows allows for.
+    """
+    if not threshold:
+        return threshold
+    own, median = log_odds_of(np.minimum([threshold, np.median(confidence[confidence >= 0])], _SUREST))
+    return min(float(sigmoid(own - _WIDENING * max(median - own, 0))), threshold)
 
 
 def _chance(shares: ndarray, trials: ndarray | int, level: float) -> ndarray:

@@ -12,7 +12,7 @@ from textlogit.errors import InputError
 from textlogit.inference.head import Head, OneLabelHead, SeveralLabelsHead, Threshold
 from textlogit.messages import counted, listed, printable, shown
 from textlogit.settings.promises import ONE_PROMISE_EACH, Promise
-from textlogit.training.bounds import Candidates, precision_threshold, recall_threshold
+from textlogit.training.bounds import Candidates, for_wider_scores, precision_threshold, recall_threshold
 from textlogit.training.heads import HeldOut
 
 _LEAST_CONSIDERED = 0.01  # With several labels, a less probable one is never given.
@@ -58,7 +58,7 @@ def _search(
             is_free &= chances[:, earlier.label] < earlier.probability
     if promise.kind == "recall":
         confidence = np.where(is_free, chances[:, label], -1)[has_label]
-        return lambda level: recall_threshold(confidence, units[has_label], level)
+        return lambda level: for_wider_scores(recall_threshold(confidence, units[has_label], level), confidence)
     own = Candidates(chances[is_free, label], has_label[is_free], units[is_free])
     return lambda level: precision_threshold(own, level)
 
